@@ -1,0 +1,34 @@
+"""The neighbourhood filters."""
+
+import importlib
+from collections.abc import Callable
+
+import numpy as np
+
+from peer_rows import Array, Row, Shape, noise
+
+KERNEL = noise((7, 7, 7), "float32")
+
+
+def ndimage_rows(name: str, dtype: str, function: str, parameter: int | np.ndarray) -> list[Row]:
+    def row(peer: str, module: str) -> Row:
+        def prepare(_: Shape) -> Callable[[Array], Array]:
+            call, argument = getattr(importlib.import_module(module), function), parameter
+            if peer == "cupy" and isinstance(argument, np.ndarray):
+                argument = importlib.import_module("cupy").asarray(argument)
+            return lambda image: call(image, argument, mode="reflect")
+
+        return Row(name, peer, dtype, prepare)
+
+    return [row("cupy", "cupyx.scipy.ndimage"), row("scipy", "scipy.ndimage")]
+
+
+ROWS = [
+    *ndimage_rows("gauss5-f32", "float32", "gaussian_filter", 5),
+    *ndimage_rows("mean7-u8", "uint8", "uniform_filter", 7),
+    *ndimage_rows("median3-u8", "uint8", "median_filter", 3),
+    *ndimage_rows("median3-u16", "uint16", "median_filter", 3),
+    *ndimage_rows("median5-u16", "uint16", "median_filter", 5),
+    *ndimage_rows("max15-u16", "uint16", "maximum_filter", 15),
+    *ndimage_rows("conv7-f32", "float32", "convolve", KERNEL),
+]

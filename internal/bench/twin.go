@@ -1,0 +1,55 @@
+package bench
+
+import (
+	"context"
+	"sync"
+
+	"github.com/voxcl/voxcl/compute"
+	"github.com/voxcl/voxcl/internal/check"
+	"github.com/voxcl/voxcl/internal/engine"
+	"github.com/voxcl/voxcl/volume"
+)
+
+// AgainstTwin returns the relative error of got, op's result on src, in boxes at
+// two opposite corners and the centre.
+func AgainstTwin(ctx context.Context, src volume.Reader, op compute.Op, got volume.Reader) (float64, error) {
+	twin, err := compute.Open("go", nil)
+	if err != nil {
+		return 0, err
+	}
+	defer twin.Close()
+	judge := &comparer{got: got}
+	for position := range 3 {
+		var lo, hi [3]int
+		for axis, n := range engine.Axes(got.Info().Shape) {
+			size := min(n, [3]int{6, 40, 300}[axis])
+			lo[axis] = (n - size) * position / 2
+			hi[axis] = lo[axis] + size
+		}
+		if err := twin.RunTo(ctx, judge, src, op, &compute.RunOptions{Box: engine.BoxOf(lo, hi)}); err != nil {
+			return 0, err
+		}
+	}
+	return judge.worst.Relative(), nil
+}
+
+// comparer is a Writer that compares what it is given with another volume.
+type comparer struct {
+	got   volume.Reader
+	mu    sync.Mutex
+	worst check.Difference
+}
+
+func (c *comparer) Info() volume.Info { return c.got.Info() }
+
+func (c *comparer) WriteBox(ctx context.Context, box volume.Box, want []byte) error {
+	got := make([]byte, len(want))
+	if err := c.got.ReadBox(ctx, box, got); err != nil {
+		return err
+	}
+	difference := check.Compare(c.Info().Type, got, want)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.worst.Absolute, c.worst.Scale = max(c.worst.Absolute, difference.Absolute), max(c.worst.Scale, difference.Scale)
+	return nil
+}

@@ -1,0 +1,92 @@
+package cl
+
+import (
+	"slices"
+	"strings"
+	"unsafe"
+)
+
+// Device is one OpenCL device and its limits.
+type Device struct {
+	platform platform
+	handle   uintptr
+
+	Name, Vendor, Platform, Driver, Version string
+	Extensions                              []string
+	// CPU is set for the host's own processor, and Simulated for Oclgrind, which
+	// claims to be every kind of device.
+	CPU, Simulated bool
+	// SharesHostMemory is set where mapping a buffer copies nothing.
+	SharesHostMemory                    bool
+	Memory, MaxAllocation, LocalMemory  int64
+	ComputeUnits, MaxGroup, FloatVector int
+}
+
+// Has reports whether the device supports an extension.
+func (d *Device) Has(extension string) bool { return slices.Contains(d.Extensions, extension) }
+
+func (d *Device) describe() error {
+	const (
+		deviceType          = 0x1000
+		maxComputeUnits     = 0x1002
+		maxWorkGroupSize    = 0x1004
+		preferredFloatWidth = 0x100A
+		maxMemAllocSize     = 0x1010
+		globalMemSize       = 0x101F
+		localMemSize        = 0x1023
+		deviceName          = 0x102B
+		deviceVendor        = 0x102C
+		driverVersion       = 0x102D
+		deviceVersion       = 0x102F
+		deviceExtensions    = 0x1030
+		hostUnifiedMemory   = 0x1035
+		typeCPU             = 1 << 1
+	)
+	var failure error
+	text := func(query uintptr) string {
+		value, err := d.platform.api.text(getDeviceInfo, d.handle, query)
+		if err != nil {
+			failure = err
+		}
+		return strings.TrimSpace(strings.TrimRight(value, "\x00"))
+	}
+	// Narrower answers fill the low bytes: every supported system is little-endian.
+	number := func(query uintptr) int64 {
+		value := new(int64)
+		if err := d.platform.api.check(getDeviceInfo, d.handle, query, 8, uintptr(unsafe.Pointer(value)), 0); err != nil {
+			failure = err
+		}
+		return *value
+	}
+	d.Name, d.Vendor = text(deviceName), text(deviceVendor)
+	d.Driver, d.Version = text(driverVersion), text(deviceVersion)
+	d.Extensions = strings.Fields(text(deviceExtensions))
+	d.CPU = number(deviceType)&typeCPU != 0 && !d.Simulated
+	d.SharesHostMemory = number(hostUnifiedMemory) != 0
+	d.Memory, d.MaxAllocation, d.LocalMemory = number(globalMemSize), number(maxMemAllocSize), number(localMemSize)
+	d.ComputeUnits, d.MaxGroup = int(number(maxComputeUnits)), int(number(maxWorkGroupSize))
+	d.FloatVector = int(number(preferredFloatWidth))
+	return failure
+}
+
+// Context owns the queues, buffers and programs of one device.
+type Context struct {
+	api            *api
+	device, handle uintptr
+}
+
+// Open creates a context on the device.
+func (d *Device) Open() (*Context, error) {
+	defer guardSignals()()
+	const contextPlatform = 0x1084
+	properties := &[3]uintptr{contextPlatform, d.platform.handle, 0}
+	api := d.platform.api
+	handle, err := api.create(createContext, uintptr(unsafe.Pointer(properties)), 1, uintptr(unsafe.Pointer(&d.handle)), 0, 0)
+	if err != nil {
+		return nil, err
+	}
+	return &Context{api, d.handle, handle}, nil
+}
+
+// Release frees the context once everything made from it is released.
+func (c *Context) Release() { c.api.call(releaseContext, c.handle) }

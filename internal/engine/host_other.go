@@ -1,0 +1,7 @@
+//go:build !linux
+
+package engine
+
+func hostMemory() int64 { return assumedHostMemory }
+
+func adviseHugePages([]byte) {}

@@ -1,0 +1,195 @@
+package engine
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/voxcl/voxcl/internal/cl"
+	"github.com/voxcl/voxcl/kernels"
+	"github.com/voxcl/voxcl/volume"
+)
+
+// Program names some kernel sources and the macros to compile them with. It is
+// cheap to make; a device builds each distinct one once, at its first launch.
+type Program struct {
+	files, defines string
+	generate       func() string
+	doubles        bool
+}
+
+// NewProgram returns the program made of the named files of package kernels.
+func NewProgram(files ...string) Program { return Program{files: strings.Join(files, " ")} }
+
+// Define adds a macro. The value must never be a user's text.
+func (p Program) Define(name, value string) Program {
+	p.defines += "#define " + name + " " + value + "\n"
+	return p
+}
+
+// Int adds an integer macro.
+func (p Program) Int(name string, value int) Program {
+	if value < 0 {
+		return p.Define(name, "("+strconv.Itoa(value)+")")
+	}
+	return p.Define(name, strconv.Itoa(value))
+}
+
+// Flag adds a macro that is 1 or 0.
+func (p Program) Flag(name string, on bool) Program {
+	if on {
+		return p.Int(name, 1)
+	}
+	return p.Int(name, 0)
+}
+
+var cTypes = [...]struct{ name, least, most string }{
+	volume.Int8: {"char", "(-128)", "127"}, volume.Uint8: {"uchar", "0", "255"},
+	volume.Int16: {"short", "(-32768)", "32767"}, volume.Uint16: {"ushort", "0", "65535"},
+	volume.Int32: {"int", "INT_MIN", "INT_MAX"}, volume.Uint32: {"uint", "0u", "UINT_MAX"},
+	volume.Int64: {"long", "LONG_MIN", "LONG_MAX"}, volume.Uint64: {"ulong", "0ul", "ULONG_MAX"},
+	volume.Float32: {name: "float"}, volume.Float64: {name: "double"},
+	volume.Complex64: {name: "float"}, volume.Complex128: {name: "double"},
+}
+
+// Type adds the macros that common.cl describes for a sample type.
+func (p Program) Type(prefix string, t volume.Type) Program {
+	c, bits := cTypes[t], 8*t.Size()
+	if t.IsComplex() {
+		bits /= 2
+	}
+	p.doubles = p.doubles || c.name == "double"
+	p = p.Define(prefix+"_T", c.name).Int(prefix+"_BITS", bits).Flag(prefix+"_IS_INT", t.IsInteger()).
+		Flag(prefix+"_IS_SIGNED", c.name[0] != 'u').Flag(prefix+"_IS_COMPLEX", t.IsComplex())
+	if t.IsInteger() {
+		p = p.Define(prefix+"_MIN", c.least).Define(prefix+"_MAX", c.most)
+	}
+	return p
+}
+
+// Generated adds text between common.cl and the program's files. generate runs
+// only for a build, so its result must follow from the files and macros alone.
+func (p Program) Generated(generate func() string) Program {
+	p.generate = generate
+	return p
+}
+
+// Source returns the text that is compiled for a device.
+func (p Program) Source(traits Traits) (string, error) {
+	var source strings.Builder
+	source.WriteString(p.Int("VW", traits.VectorWidth).Flag("NVIDIA", traits.NVIDIA).defines)
+	for i, name := range strings.Fields("common.cl " + p.files) {
+		text, err := kernels.Source(name)
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintf(&source, "#line 1 %q\n%s", name, text)
+		if i == 0 && p.generate != nil {
+			fmt.Fprintf(&source, "#line 1 \"generated\"\n%s\n", p.generate())
+		}
+	}
+	return source.String(), nil
+}
+
+type programKey struct{ files, defines string }
+
+// programs is a device's bounded cache of built programs.
+type programs struct {
+	mu     sync.Mutex
+	built  map[programKey]*build
+	clock  int
+	builds atomic.Int64
+}
+
+type build struct {
+	once           sync.Once
+	program        *cl.Program
+	err            error
+	users, lastUse int
+}
+
+const mostPrograms = 512
+
+// Builds counts the programs that the device has compiled.
+func (d *Device) Builds() int64 { return d.programs.builds.Load() }
+
+// newKernel makes an instance of a kernel, building its program if need be.
+func (d *Device) newKernel(p Program, name string) (*cl.Kernel, error) {
+	if p.doubles && !d.traits.Doubles {
+		return nil, fmt.Errorf("%w: %s has no float64", ErrUnsupported, d.config.OpenCL.Name)
+	}
+	key := programKey{p.files, p.defines}
+	b := d.programs.use(key)
+	defer d.programs.leave(key, b)
+	b.once.Do(func() {
+		d.programs.builds.Add(1)
+		b.err = guarded(func() error {
+			source, err := p.Source(d.traits)
+			if err == nil {
+				b.program, err = d.context.Build(source, "-cl-std=CL1.2 -w")
+			}
+			return err
+		})
+	})
+	if b.err != nil {
+		return nil, fmt.Errorf("building %s: %w", p.files, b.err)
+	}
+	return b.program.Kernel(name)
+}
+
+func (ps *programs) use(key programKey) *build {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	if ps.built == nil {
+		ps.built = map[programKey]*build{}
+	}
+	b := ps.built[key]
+	if b == nil {
+		ps.evictOldest()
+		b = &build{}
+		ps.built[key] = b
+	}
+	ps.clock++
+	b.users, b.lastUse = b.users+1, ps.clock
+	return b
+}
+
+// leave forgets a build that failed for lack of memory, which may not last.
+func (ps *programs) leave(key programKey, b *build) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	if b.users--; b.users == 0 && cl.IsOutOfMemory(b.err) {
+		delete(ps.built, key)
+	}
+}
+
+func (ps *programs) evictOldest() {
+	if len(ps.built) < mostPrograms {
+		return
+	}
+	var oldest *build
+	var oldestKey programKey
+	for key, b := range ps.built {
+		if b.users == 0 && (oldest == nil || b.lastUse < oldest.lastUse) {
+			oldest, oldestKey = b, key
+		}
+	}
+	if oldest != nil {
+		oldest.release()
+		delete(ps.built, oldestKey)
+	}
+}
+
+func (ps *programs) release() {
+	for _, b := range ps.built {
+		b.release()
+	}
+}
+
+func (b *build) release() {
+	if b.program != nil {
+		b.program.Release()
+	}
+}

@@ -1,0 +1,164 @@
+package engine
+
+import (
+	"cmp"
+	"runtime"
+	"sync"
+
+	"github.com/voxcl/voxcl/internal/cl"
+	"github.com/voxcl/voxcl/volume"
+)
+
+const (
+	// chunkBytes is the most that one ReadBox or WriteBox call moves.
+	chunkBytes = 8 << 20
+	// Below smallBytes, pinning and threads cost more than they save.
+	smallBytes = 1 << 20
+)
+
+func copyWorkers() int { return min(max(runtime.GOMAXPROCS(0), 2), 16) }
+
+// Upload fills a tile with the same box of r, whose type it must have.
+func (x *Exec) Upload(tile Tile, r volume.Reader) error {
+	if array := x.device.ownArray(r); array != nil {
+		return array.eachPart(tile.Box, func(part Tile, both volume.Box) error { return x.CopyBox(tile, both.Min, part, both) })
+	}
+	return x.transfer(tile, true, func(box volume.Box, samples []byte) error { return r.ReadBox(x.job.ctx, box, samples) })
+}
+
+func (x *Exec) download(w volume.Writer, tile Tile) error {
+	if array := x.device.ownArray(w); array != nil {
+		return array.eachPart(tile.Box, func(part Tile, both volume.Box) error { return x.CopyBox(part, both.Min, tile, both) })
+	}
+	return x.transfer(tile, false, func(box volume.Box, samples []byte) error { return w.WriteBox(x.job.ctx, box, samples) })
+}
+
+// transfer moves a tile in chunks, several at once, so that decoding or copying
+// one overlaps with the bus transfer of another. move fills or drains a chunk.
+func (x *Exec) transfer(tile Tile, up bool, move func(box volume.Box, samples []byte) error) error {
+	chunks, total := chunksOf(tile), SizeOf(tile.Box, tile.Type)
+	eachChunk := func(work func(box volume.Box, offset, bytes int64) error) error {
+		return each(x.job.ctx, chunks.count(), copyWorkers(), func(i int) error {
+			box := chunks.box(i)
+			return work(box, int64(offsetOf(tile.rect(box.Min), 0, 0)), SizeOf(box, tile.Type))
+		})
+	}
+	inPlace := func(memory []byte) error {
+		return eachChunk(func(box volume.Box, offset, bytes int64) error { return move(box, memory[offset:][:bytes:bytes]) })
+	}
+	if x.Go {
+		return inPlace(tile.host)
+	}
+	queue := x.lane.queue
+	if config := x.device.config; config.OpenCL.SharesHostMemory && !config.Testing.AsGPU {
+		access := cl.ReadOnly
+		if up {
+			access = cl.Overwrite
+		}
+		mapped, err := queue.Map(tile.device, total, access)
+		if err != nil {
+			return err
+		}
+		err = inPlace(mapped)
+		return cmp.Or(err, queue.Unmap(tile.device, mapped))
+	}
+	return eachChunk(func(box volume.Box, offset, bytes int64) error {
+		return x.staged(bytes, total < smallBytes, func(memory []byte) error {
+			if up {
+				if err := move(box, memory); err != nil {
+					return err
+				}
+				return queue.Write(tile.device, offset, memory)
+			}
+			if err := queue.Read(memory, tile.device, offset); err != nil {
+				return err
+			}
+			return move(box, memory)
+		})
+	})
+}
+
+// chunksOf cuts a tile into contiguous boxes: whole planes if one fits a chunk,
+// else whole rows if one does.
+func chunksOf(tile Tile) tiling {
+	shape, sample := tile.Shape(), tile.Type.Size()
+	share := min(max(int(SizeOf(tile.Box, tile.Type))/copyWorkers(), smallBytes), chunkBytes)
+	row := shape.X * sample
+	size := [3]int{1, 1, chunkBytes / sample}
+	if plane := shape.Y * row; plane <= chunkBytes {
+		size = [3]int{max(share/plane, 1), shape.Y, shape.X}
+	} else if row <= chunkBytes {
+		size = [3]int{1, max(share/row, 1), shape.X}
+	}
+	return tiling{region: tile.Box, size: size}
+}
+
+// staging is a small ring of pinned host buffers, which the bus reaches several
+// times faster than Go's memory. Pinning is slow, so they are made on demand.
+type staging struct {
+	free chan struct{} // holds a token for each buffer in use
+	mu   sync.Mutex
+	idle []pinned
+}
+
+type pinned struct {
+	buffer *cl.Buffer
+	memory []byte
+}
+
+// staged lends host memory for one chunk. It may be called concurrently.
+func (x *Exec) staged(bytes int64, small bool, use func(memory []byte) error) error {
+	if small {
+		return use(uncleared(int(bytes)))
+	}
+	s := &x.device.staging
+	s.free <- struct{}{}
+	defer func() { <-s.free }()
+	p, err := s.take(x.device.context, x.lane.queue)
+	if err != nil {
+		return use(uncleared(int(bytes))) // slower, and as right
+	}
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.idle = append(s.idle, p)
+	}()
+	return use(p.memory[:bytes:bytes])
+}
+
+func (s *staging) take(context *cl.Context, queue *cl.Queue) (pinned, error) {
+	s.mu.Lock()
+	if last := len(s.idle) - 1; last >= 0 {
+		defer s.mu.Unlock()
+		p := s.idle[last]
+		s.idle = s.idle[:last]
+		return p, nil
+	}
+	s.mu.Unlock()
+	buffer, err := context.NewPinnedBuffer(chunkBytes)
+	if err != nil {
+		return pinned{}, err
+	}
+	memory, err := queue.Map(buffer, chunkBytes, cl.ReadWrite)
+	if err != nil {
+		buffer.Release()
+	}
+	return pinned{buffer, memory}, err
+}
+
+func (s *staging) release(context *cl.Context) {
+	if len(s.idle) == 0 {
+		return
+	}
+	// The device is closing, so a failure here leaves nothing to put right.
+	if queue, err := context.NewQueue(); err == nil {
+		for _, p := range s.idle {
+			_ = queue.Unmap(p.buffer, p.memory)
+		}
+		_ = queue.Finish()
+		queue.Release()
+	}
+	for _, p := range s.idle {
+		p.buffer.Release()
+	}
+}
