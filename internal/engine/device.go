@@ -41,6 +41,8 @@ type Config struct {
 type Testing struct {
 	// AsGPU runs the kernels and transfers meant for GPUs, within NVIDIA's limits.
 	AsGPU bool
+	// NoDoubles hides an OpenCL device's float64.
+	NoDoubles bool
 	// MaxAllocation lowers the size of the largest buffer.
 	MaxAllocation int64
 	// Strict fills new buffers with junk, and fails a stage that allocates more
@@ -101,7 +103,7 @@ func traitsOf(config Config) Traits {
 	traits := Traits{
 		GPU:          !device.CPU && !device.Simulated,
 		NVIDIA:       strings.Contains(device.Vendor, "NVIDIA"),
-		Doubles:      device.Has("cl_khr_fp64"),
+		Doubles:      device.Has("cl_khr_fp64") && !config.Testing.NoDoubles,
 		LocalMemory:  int(device.LocalMemory),
 		MaxGroup:     device.MaxGroup,
 		ComputeUnits: device.ComputeUnits,
