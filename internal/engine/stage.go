@@ -44,6 +44,9 @@ type Stage struct {
 
 // Source returns the stage that reads r.
 func Source(r volume.Reader) (*Stage, error) {
+	if l, ok := r.(*lazy); ok {
+		return l.stage()
+	}
 	info, err := Describe(r)
 	if err != nil {
 		return nil, err
