@@ -1,0 +1,2 @@
+// Package pipeline runs chains of named steps over image files.
+package pipeline

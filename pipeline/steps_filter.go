@@ -1,0 +1,5 @@
+package pipeline
+
+import "github.com/voxcl/voxcl/internal/step"
+
+func filterSteps() []step.Step { return nil }
