@@ -13,6 +13,9 @@ type Device struct {
 
 	Name, Vendor, Platform, Driver, Version string
 	Extensions                              []string
+	// UUID and PCI, the bus address, are the same in every process. Either is empty
+	// if the driver does not tell it.
+	UUID, PCI string
 	// CPU is set for the host's own processor, and Simulated for Oclgrind, which
 	// claims to be every kind of device.
 	CPU, Simulated bool
@@ -66,6 +69,7 @@ func (d *Device) describe() error {
 	d.Memory, d.MaxAllocation, d.LocalMemory = number(globalMemSize), number(maxMemAllocSize), number(localMemSize)
 	d.ComputeUnits, d.MaxGroup = int(number(maxComputeUnits)), int(number(maxWorkGroupSize))
 	d.FloatVector = int(number(preferredFloatWidth))
+	d.identify()
 	return failure
 }
 
