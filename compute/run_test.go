@@ -47,14 +47,19 @@ func rolled(v *volume.Volume[uint16], by volume.Point) *volume.Volume[uint16] {
 func TestChainsGiveOneResultHoweverTheyAreTiled(t *testing.T) {
 	optest.Each(t, func(t *testing.T, device *compute.Device) {
 		rapid.Check(t, func(t *rapid.T) {
-			length, offset := rapid.IntRange(1, 9), rapid.IntRange(-12, 12)
+			length, offset := rapid.IntRange(1, 5), rapid.IntRange(-12, 12)
 			src := optest.Random[uint16](t, 1, volume.Shape{Z: length.Draw(t, "z"), Y: length.Draw(t, "y"), X: length.Draw(t, "x")})
 			want, ops := src, []compute.Op{}
 			for range rapid.IntRange(0, 2).Draw(t, "ops") {
 				by := volume.Point{Z: offset.Draw(t, "dz"), Y: offset.Draw(t, "dy"), X: offset.Draw(t, "dx")}
 				want, ops = rolled(want, by), append(ops, roll{by})
 			}
-			optest.Check(t, device, src, compute.Chain(ops...), want, optest.Tolerance{})
+			tile := volume.Shape{Z: 4, Y: 4, X: rapid.IntRange(3, 5).Draw(t, "tile")}
+			got, err := compute.Run[uint16](engine.WithMaxTile(t.Context(), tile), device, src, compute.Chain(ops...))
+			if err != nil {
+				t.Fatal(err)
+			}
+			optest.Equal(t, "result", got, want, 0)
 		})
 	})
 }

@@ -23,6 +23,8 @@ type Device struct {
 	SharesHostMemory                    bool
 	Memory, MaxAllocation, LocalMemory  int64
 	ComputeUnits, MaxGroup, FloatVector int
+	// NVIDIAMajor is the major compute capability of an NVIDIA GPU, and otherwise 0.
+	NVIDIAMajor int
 }
 
 // Has reports whether the device supports an extension.
@@ -69,6 +71,10 @@ func (d *Device) describe() error {
 	d.Memory, d.MaxAllocation, d.LocalMemory = number(globalMemSize), number(maxMemAllocSize), number(localMemSize)
 	d.ComputeUnits, d.MaxGroup = int(number(maxComputeUnits)), int(number(maxWorkGroupSize))
 	d.FloatVector = int(number(preferredFloatWidth))
+	if d.Has("cl_nv_device_attribute_query") {
+		const computeCapabilityMajor = 0x4000
+		d.NVIDIAMajor = int(number(computeCapabilityMajor))
+	}
 	d.identify()
 	return failure
 }

@@ -20,6 +20,8 @@ type Traits struct {
 	GPU     bool
 	NVIDIA  bool
 	Doubles bool
+	// NVIDIAMajor is the major compute capability of an NVIDIA GPU, and otherwise 0.
+	NVIDIAMajor int
 	// LocalMemory is in bytes, and VectorWidth, the kernels' VW, in floats.
 	LocalMemory, MaxGroup, ComputeUnits, VectorWidth int
 }
@@ -108,6 +110,7 @@ func traitsOf(config Config) Traits {
 		MaxGroup:     device.MaxGroup,
 		ComputeUnits: device.ComputeUnits,
 		VectorWidth:  4,
+		NVIDIAMajor:  device.NVIDIAMajor,
 	}
 	if config.Testing.AsGPU {
 		traits.GPU = true

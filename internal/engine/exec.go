@@ -90,15 +90,15 @@ func classify(err error) error {
 // it can be cancelled.
 func (x *Exec) Sync() error {
 	var err error
-	if !x.Go {
-		err = x.lane.queue.Finish()
-	}
-	if x.countsClipped && err == nil {
+	if x.countsClipped {
 		var count int64
 		count, err = x.lane.takeClipped()
 		x.clipped.Add(count)
+		x.countsClipped = false
 	}
-	x.countsClipped = false
+	if !x.Go {
+		err = cmp.Or(err, x.lane.queue.Finish())
+	}
 	for _, buffer := range x.freed {
 		x.held -= buffer.bytes
 		x.device.memory.put(buffer)

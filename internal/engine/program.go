@@ -79,7 +79,7 @@ func (p Program) Generated(generate func() string) Program {
 // Source returns the text that is compiled for a device.
 func (p Program) Source(traits Traits) (string, error) {
 	var source strings.Builder
-	source.WriteString(p.Int("VW", traits.VectorWidth).Flag("NVIDIA", traits.NVIDIA).defines)
+	source.WriteString(p.Int("VW", traits.VectorWidth).Flag("NVIDIA", traits.NVIDIA).Int("NVIDIA_MAJOR", traits.NVIDIAMajor).defines)
 	for i, name := range strings.Fields("common.cl " + p.files) {
 		text, err := kernels.Source(name)
 		if err != nil {

@@ -33,12 +33,12 @@ const (
 )
 
 // Missing skips a test that lacks something, or fails it if tests are strict.
-func Missing(t testing.TB, what string) {
+func Missing(t T, what string) {
 	t.Helper()
 	if os.Getenv("VOXCL_TEST_STRICT") == "1" {
-		t.Fatal("missing: " + what)
+		t.Fatalf("missing: %s", what)
 	}
-	t.Skip("missing: " + what)
+	t.Skipf("missing: %s", what)
 }
 
 // Long skips a test unless long tests were asked for.
@@ -81,7 +81,7 @@ func Backends() []string {
 	})
 }
 
-func open(t testing.TB, backend string, adjust func(*engine.Config)) *compute.Device {
+func open(t T, backend string, adjust func(*engine.Config)) *compute.Device {
 	t.Helper()
 	var config engine.Config
 	switch backend {
@@ -89,7 +89,7 @@ func open(t testing.TB, backend string, adjust func(*engine.Config)) *compute.De
 	case OpenCL, AsGPU:
 		var err error
 		if config, err = openCLConfig(); err != nil {
-			t.Fatal(err)
+			t.Fatalf("%v", err)
 		}
 		if config.OpenCL == nil {
 			Missing(t, "an OpenCL device")
@@ -103,7 +103,7 @@ func open(t testing.TB, backend string, adjust func(*engine.Config)) *compute.De
 	}
 	device, err := engine.Open(config)
 	if err != nil {
-		t.Fatal(err)
+		t.Fatalf("%v", err)
 	}
 	return (*compute.Device)(device)
 }
@@ -115,7 +115,7 @@ var shared struct {
 
 // Device returns the device that all tests share for a back end, so that each
 // program is built once.
-func Device(t testing.TB, backend string) *compute.Device {
+func Device(t T, backend string) *compute.Device {
 	t.Helper()
 	shared.Lock()
 	defer shared.Unlock()

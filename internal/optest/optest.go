@@ -17,6 +17,7 @@ type T interface {
 	Helper()
 	Context() context.Context
 	Fatalf(format string, args ...any)
+	Skipf(format string, args ...any)
 }
 
 // Random returns seeded noise, as [check.Random] describes it.

@@ -33,6 +33,7 @@ var odd = volume.Shape{Z: 11, Y: 37, X: 141}
 func Cases() []Case {
 	return slices.Concat(
 		conversionCases(),
+		filterCases(),
 	)
 }
 
