@@ -18,10 +18,24 @@ type Program struct {
 	files, defines string
 	generate       func() string
 	doubles        bool
+	registers      int
 }
 
 // NewProgram returns the program made of the named files of package kernels.
 func NewProgram(files ...string) Program { return Program{files: strings.Join(files, " ")} }
+
+// With adds files after those that the program has.
+func (p Program) With(files ...string) Program {
+	p.files += " " + strings.Join(files, " ")
+	return p
+}
+
+// Registers bounds the registers of an item on NVIDIA's GPUs, so that more groups
+// run at once. A kernel that names its group size is exempt.
+func (p Program) Registers(most int) Program {
+	p.registers = most
+	return p.Int("MOST_REGISTERS", most)
+}
 
 // Define adds a macro. The value must never be a user's text.
 func (p Program) Define(name, value string) Program {
@@ -127,8 +141,12 @@ func (d *Device) newKernel(p Program, name string) (*cl.Kernel, error) {
 		d.programs.builds.Add(1)
 		b.err = guarded(func() error {
 			source, err := p.Source(d.traits)
+			options := "-cl-std=CL1.2 -w"
+			if d.traits.NVIDIA && p.registers > 0 {
+				options += " -cl-nv-maxrregcount=" + strconv.Itoa(p.registers)
+			}
 			if err == nil {
-				b.program, err = d.context.Build(source, "-cl-std=CL1.2 -w")
+				b.program, err = d.context.Build(source, options)
 			}
 			return err
 		})
