@@ -35,8 +35,8 @@ var compressions = map[int]struct {
 	deflateCode:  {codec.DecodeZlib, 1032},
 	32946:        {codec.DecodeZlib, 1032},
 	32773:        {codec.DecodePackBits, 64},
-	34926:        {codec.DecodeZstd, 32768},
-	50000:        {codec.DecodeZstd, 32768},
+	34926:        {codec.DecodeZstd, codec.MaxRatio},
+	50000:        {codec.DecodeZstd, codec.MaxRatio},
 }
 
 var refusedCompressions = map[int]string{

@@ -155,5 +155,6 @@ func (r *reader) ReadBox(ctx context.Context, box volume.Box, dst []byte) error 
 	if f.closed {
 		return &fs.PathError{Op: "read", Path: f.stack.files[0], Err: fs.ErrClosed}
 	}
+	chunk.ExpectFilling(dst)
 	return f.stack.read(ctx, r.frame, r.channel, chunk.View{Box: box, Size: info.Type.Size(), Data: dst}, &f.cache)
 }

@@ -147,7 +147,7 @@ func (p plane) copyOut(dst chunk.View, box volume.Box, samples []byte) {
 		return
 	}
 	chunk.Runs(dst, src, func(to, from, length int) {
-		gather(dst.Data[to:to+length], samples[from*stride+p.sample*dst.Size:], stride, dst.Size)
+		chunk.Gather(dst.Data[to:to+length], samples[from*stride+p.sample*dst.Size:], stride, dst.Size)
 	})
 }
 

@@ -149,16 +149,3 @@ func (f *format) unpack(dst, row []byte, bigEndian bool) {
 		}
 	}
 }
-
-// gather fills dst with every stride-th sample of src.
-func gather(dst, src []byte, stride, size int) {
-	if size == 1 {
-		for i := range dst {
-			dst[i] = src[i*stride]
-		}
-		return
-	}
-	for at := 0; at < len(dst); at += size {
-		copy(dst[at:at+size], src[at*stride:])
-	}
-}

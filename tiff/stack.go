@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/voxcl/voxcl/internal/chunk"
+	"github.com/voxcl/voxcl/internal/codec"
 	"github.com/voxcl/voxcl/volume"
 )
 
@@ -112,7 +113,7 @@ func listedRun(pages []*page) (run, error) {
 			return run{}, p.errorf("it has %v, in a stack of %v", p.format, pages[0].format)
 		}
 		claimed[p.src] += p.pageBytes() * float64(p.across())
-		if most := float64(p.src.size()) * float64(compressions[50000].maxRatio); claimed[p.src] > max(most, sharedBytes) {
+		if most := float64(p.src.size()) * codec.MaxRatio; claimed[p.src] > max(most, sharedBytes) {
 			return run{}, p.src.errorf("its pages claim more pixels than %d bytes can hold", p.src.size())
 		}
 	}

@@ -1,12 +1,14 @@
 package chunk
 
 import (
+	"cmp"
 	"container/list"
 	"sync"
 )
 
 const (
-	cacheBytes = 64 << 20
+	// CacheBytes is the default size of a Cache.
+	CacheBytes = 64 << 20
 	// A few chunks stay whatever their size, so that a huge one, read in many
 	// boxes, is decoded once.
 	cacheMinEntries = 4
@@ -16,6 +18,9 @@ const (
 // Cache keeps the decoded chunks that were used last. Its zero value is ready,
 // and it is safe for concurrent use.
 type Cache[K comparable] struct {
+	// Limit is the size in bytes; 0 means CacheBytes.
+	Limit int
+
 	mu      sync.Mutex
 	entries map[K]*list.Element
 	recent  list.List
@@ -56,7 +61,7 @@ func (c *Cache[K]) use(key K, size int, load func() ([]byte, error)) *list.Eleme
 	element := c.recent.PushFront(cached[K]{key, size + entryOverhead, sync.OnceValues(load)})
 	c.entries[key] = element
 	c.bytes += size + entryOverhead
-	for c.bytes > cacheBytes && c.recent.Len() > cacheMinEntries {
+	for c.bytes > cmp.Or(c.Limit, CacheBytes) && c.recent.Len() > cacheMinEntries {
 		c.remove(c.recent.Back())
 	}
 	return element

@@ -60,6 +60,19 @@ func Copy(dst, src View) {
 	Runs(dst, src, func(to, from, length int) { copy(dst.Data[to:to+length], src.Data[from:]) })
 }
 
+// Gather fills dst with every stride-th sample of src.
+func Gather(dst, src []byte, stride, size int) {
+	if size == 1 {
+		for i := range dst {
+			dst[i] = src[i*stride]
+		}
+		return
+	}
+	for at := 0; at < len(dst); at += size {
+		copy(dst[at:at+size], src[at*stride:])
+	}
+}
+
 // Grid cuts a volume into cells of one shape, starting at the origin.
 type Grid volume.Shape
 

@@ -10,7 +10,6 @@ import (
 	"io"
 	"sync"
 
-	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -22,6 +21,9 @@ var (
 
 	errCorrupt = errors.New("compressed data is corrupt")
 )
+
+// MaxRatio is the most that any of the methods can shrink data by.
+const MaxRatio = 32768
 
 // Decoder fills dst from src.
 type Decoder func(dst, src []byte) error
@@ -44,29 +46,6 @@ func readAll(dst []byte, stream io.Reader) error {
 		return ErrLong
 	}
 	return nil
-}
-
-// DecodeZlib decodes Deflate in zlib's framing.
-func DecodeZlib(dst, src []byte) error {
-	stream, err := zlib.NewReader(bytes.NewReader(src))
-	if err != nil {
-		return err
-	}
-	return readAll(dst, stream)
-}
-
-var zlibWriters = sync.Pool{New: func() any { return zlib.NewWriter(nil) }}
-
-// AppendZlib appends src, compressed, to dst.
-func AppendZlib(dst, src []byte) []byte {
-	w := zlibWriters.Get().(*zlib.Writer)
-	defer zlibWriters.Put(w)
-	out := bytes.NewBuffer(dst)
-	w.Reset(out)
-	// Writing to a bytes.Buffer cannot fail.
-	_, _ = w.Write(src)
-	_ = w.Close()
-	return out.Bytes()
 }
 
 // The options below are valid, so the constructors cannot fail.
