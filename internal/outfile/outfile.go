@@ -76,42 +76,46 @@ func (p *Pending) Scratch(name string) string { return filepath.Join(p.work, "sc
 
 // Commit moves what is at Temp to the final path and closes p. The caller closes
 // its files first. A file never replaces a folder.
-func (p *Pending) Commit() error {
+func (p *Pending) Commit() error { return p.CommitFrom(p.Temp()) }
+
+// CommitFrom is Commit for an output that was built elsewhere on the same file
+// system. If it fails, that output stays where it is.
+func (p *Pending) CommitFrom(built string) error {
 	if p.lock == nil {
 		return &fs.PathError{Op: "commit", Path: p.path, Err: fs.ErrClosed}
 	}
-	info, err := os.Lstat(p.Temp())
+	info, err := os.Lstat(built)
 	switch {
 	case err != nil:
 	case info.IsDir() && p.overwrite:
-		err = p.replaceFolder()
+		err = p.replaceFolder(built)
 	case p.overwrite:
-		err = os.Rename(p.Temp(), p.path)
+		err = os.Rename(built, p.path)
 	default:
-		err = p.moveIfAbsent(info.IsDir())
+		err = p.moveIfAbsent(built, info.IsDir())
 	}
 	// What cannot be removed is left for Sweep: it does not make the output bad.
 	_ = p.Close()
 	return err
 }
 
-func (p *Pending) moveIfAbsent(folder bool) error {
+func (p *Pending) moveIfAbsent(built string, folder bool) error {
 	// A hard link is the portable atomic rename that refuses to replace.
-	if !folder && os.Link(p.Temp(), p.path) == nil {
+	if !folder && os.Link(built, p.path) == nil {
 		return nil
 	}
 	if _, err := os.Lstat(p.path); err == nil {
 		return errExists(p.path)
 	}
-	return os.Rename(p.Temp(), p.path)
+	return os.Rename(built, p.path)
 }
 
-func (p *Pending) replaceFolder() error {
+func (p *Pending) replaceFolder(built string) error {
 	old := filepath.Join(p.work, "replaced")
 	if err := os.Rename(p.path, old); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	err := os.Rename(p.Temp(), p.path)
+	err := os.Rename(built, p.path)
 	if err != nil {
 		_ = os.Rename(old, p.path)
 	}

@@ -46,7 +46,7 @@ func Sweep(folder string) error {
 			continue
 		}
 		work := filepath.Join(folder, name)
-		if os.Remove(work) == nil || !strings.HasPrefix(name, own) && !idle(work) {
+		if os.Remove(work) == nil || !strings.HasPrefix(name, own) && !Idle(work) {
 			continue
 		}
 		lock := newLock(work)
@@ -57,9 +57,9 @@ func Sweep(folder string) error {
 	return err
 }
 
-// idle reports whether nothing under work has changed lately.
-func idle(work string) bool {
-	return filepath.WalkDir(work, func(_ string, entry fs.DirEntry, err error) error {
+// Idle reports whether nothing under folder has changed in the last hour.
+func Idle(folder string) bool {
+	return filepath.WalkDir(folder, func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
