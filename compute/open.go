@@ -3,7 +3,6 @@ package compute
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -61,7 +60,8 @@ func candidates() []engine.Config {
 //   - part of a device's name, in any letter case
 //
 // Only "auto" ever settles for another device. If nothing matches, the error wraps
-// [ErrNoDevice] and lists what there is. Choosing "go" loads no driver.
+// [ErrNoDevice] and lists what there is. Choosing "go" loads no driver. In a Slurm
+// job that was allocated no GPU, "auto" takes none.
 func Open(choice string, options *OpenOptions) (*Device, error) {
 	options = cmp.Or(options, &OpenOptions{})
 	open := func(config engine.Config) (*Device, error) {
@@ -69,7 +69,7 @@ func Open(choice string, options *OpenOptions) (*Device, error) {
 		device, err := engine.Open(config)
 		return (*Device)(device), err
 	}
-	wanted := strings.ToLower(strings.TrimSpace(choice))
+	wanted := normal(choice)
 	switch wanted {
 	case string(Go):
 		return open(engine.Config{Index: -1})
@@ -77,25 +77,19 @@ func Open(choice string, options *OpenOptions) (*Device, error) {
 		return openFirst(open)
 	}
 	configs := candidates()
-	var listed []string
 	for _, config := range configs {
-		info := describe(config)
-		if matches(info, wanted) {
+		if matches(describe(config), wanted) {
 			return open(config)
 		}
-		listed = append(listed, fmt.Sprintf("%d: %v", info.Index, info))
 	}
-	if reason := configs[len(configs)-1].Fallback; reason != "" {
-		listed = append(listed, reason)
-	}
-	return nil, fmt.Errorf("%w: %q is not among the devices (%s)", ErrNoDevice, choice, strings.Join(listed, "; "))
+	return nil, noSuchDevice(choice, configs)
 }
 
 func matches(info DeviceInfo, wanted string) bool {
 	if index, err := strconv.Atoi(wanted); err == nil {
 		return index == info.Index
 	}
-	if kind := Kind(wanted); kind == GPU || kind == CPU || kind == Simulator {
+	if kind := Kind(wanted); kind == GPU || kind == CPU || kind == Simulator || kind == Go {
 		return kind == info.Kind
 	}
 	return strings.Contains(strings.ToLower(info.Name), wanted)
@@ -103,10 +97,7 @@ func matches(info DeviceInfo, wanted string) bool {
 
 func openFirst(open func(engine.Config) (*Device, error)) (device *Device, err error) {
 	var failures []string
-	for _, config := range candidates() {
-		if config.OpenCL != nil && config.OpenCL.Simulated {
-			continue
-		}
+	for _, config := range automatic(candidates()) {
 		config.Fallback = cmp.Or(strings.Join(failures, "; "), config.Fallback)
 		if device, err = open(config); err == nil || errors.Is(err, volume.ErrInvalid) {
 			break

@@ -36,7 +36,9 @@ type Config struct {
 	Budget int64
 	// Fallback says why automatic selection passed over better kinds of device.
 	Fallback string
-	Testing  Testing
+	// Closed, if set, is called once the device has let go of everything.
+	Closed  func()
+	Testing Testing
 }
 
 // Testing makes one device behave like others.
@@ -79,7 +81,7 @@ func Open(config Config) (*Device, error) {
 	d := &Device{config: config, traits: traitsOf(config), arrays: map[*Array]struct{}{}}
 	d.memory.budget, d.memory.maxAllocation = config.Budget, math.MaxInt
 	if config.Budget == 0 {
-		d.memory.budget = defaultBudget(config.OpenCL)
+		d.memory.budget = DefaultBudget(config.OpenCL)
 	}
 	if config.OpenCL != nil {
 		context, err := config.OpenCL.Open()
@@ -148,6 +150,9 @@ func (d *Device) Close() {
 	d.closed = true
 	d.mu.Unlock()
 	d.release.Do(func() {
+		if d.config.Closed != nil {
+			defer d.config.Closed()
+		}
 		d.users.Wait()
 		for _, array := range d.openArrays() {
 			array.Close()

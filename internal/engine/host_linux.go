@@ -1,6 +1,10 @@
 package engine
 
-import "golang.org/x/sys/unix"
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
 
 func hostMemory() int64 {
 	var info unix.Sysinfo_t
@@ -9,6 +13,8 @@ func hostMemory() int64 {
 	}
 	return int64(info.Totalram) * int64(info.Unit)
 }
+
+func processLimit() int64 { return cgroupLimit(os.DirFS("/")) }
 
 // adviseHugePages makes the first touch of a large slice several times cheaper.
 func adviseHugePages(memory []byte) {

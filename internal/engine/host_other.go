@@ -2,6 +2,6 @@
 
 package engine
 
-func hostMemory() int64 { return assumedHostMemory }
+func processLimit() int64 { return 0 }
 
 func adviseHugePages([]byte) {}

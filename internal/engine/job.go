@@ -114,15 +114,25 @@ type Plan struct {
 	Tile  volume.Shape
 	// Memory is the most that the tiles in flight take together.
 	Memory int64
+	// Approximate says that the result depends on the tiling.
+	Approximate bool
 }
 
 // Plan returns how a stage would be written to a file, and reads nothing.
 func (j *Job) Plan(stage *Stage) (Plan, error) {
-	t, err := j.newPass(stage, nil).plan(stage.Info.Shape.Box(), j.device.memory.available())
+	return j.PlanWithin(stage, j.device.memory.available())
+}
+
+// PlanWithin is [Job.Plan] for a given budget, whatever other jobs hold just now.
+func (j *Job) PlanWithin(stage *Stage, budget int64) (Plan, error) {
+	p := j.newPass(stage, nil)
+	t, err := p.plan(stage.Info.Shape.Box(), budget)
 	if err != nil {
 		return Plan{}, err
 	}
-	return t.summary(), nil
+	plan := t.summary()
+	plan.Approximate = p.approximate
+	return plan, nil
 }
 
 // Scan runs a stage that has no output, such as a reduction, on tiles that cover

@@ -45,6 +45,16 @@ func (t tiling) boxAt(index [3]int) volume.Box {
 	return BoxOf(lo, hi)
 }
 
+// Cut returns the tiles of the given size that a pass over region would have.
+func Cut(region volume.Box, size volume.Shape) []volume.Box {
+	t := tiling{region: region, size: Axes(size)}
+	boxes := make([]volume.Box, t.count())
+	for i := range boxes {
+		boxes[i] = t.box(i)
+	}
+	return boxes
+}
+
 type maxTileKey struct{}
 
 // WithMaxTile makes the jobs of a test use tiles of at most the given size.

@@ -1,0 +1,5 @@
+//go:build !linux && !darwin && !windows
+
+package engine
+
+func hostMemory() int64 { return assumedHostMemory }
