@@ -10,7 +10,7 @@ import (
 
 // commonFlags belong to the command, so no step can have them.
 var commonFlags = strings.Fields(`output device dtype memory spacing overwrite quiet dry-run series axes sequence
-	compression format report shard profile help`)
+	compression format report shard finish exclusive profile help`)
 
 func TestTableIsWellFormed(t *testing.T) {
 	var names []string

@@ -35,6 +35,12 @@ func (p *Params) Counts(name, standard, help string) *volume.Shape {
 	return declareAxes(p, name, standard, help, axisRule{flat: 1, least: 1, whole: true}, shapeOf)
 }
 
+// Indexes declares whole numbers from 0 with no unit, such as a voxel's position.
+// One number is 0 along Z on a 2-D image.
+func (p *Params) Indexes(name, standard, help string) *volume.Point {
+	return declareAxes(p, name, standard, help, axisRule{whole: true}, func(a [3]float64) volume.Point { return volume.Point(shapeOf(a)) })
+}
+
 // Factors declares real numbers with no unit. One number is 1 along Z on a 2-D
 // image.
 func (p *Params) Factors(name, standard, help string) *volume.Vec {

@@ -33,6 +33,9 @@ const (
 	KindNumbers Kind = "N,N,..."
 	KindImage   Kind = "IMAGE"
 	KindFile    Kind = "FILE"
+	kindFloat   Kind = "NUMBER"
+	kindInt     Kind = "N"
+	kindName    Kind = "NAME"
 )
 
 // Param describes a parameter.
@@ -78,12 +81,12 @@ func Custom[T any](p *Params, name string, kind Kind, standard, help string, par
 
 // Float declares a finite number.
 func (p *Params) Float(name, standard, help string) *float64 {
-	return Custom(p, name, "NUMBER", standard, help, parseNumber)
+	return Custom(p, name, kindFloat, standard, help, parseNumber)
 }
 
 // Int declares a whole number.
 func (p *Params) Int(name, standard, help string) *int {
-	return Custom(p, name, "N", standard, help, func(text string) (int, error) {
+	return Custom(p, name, kindInt, standard, help, func(text string) (int, error) {
 		value, err := parseNumber(text)
 		if err != nil {
 			return 0, err
@@ -117,7 +120,7 @@ func Enum[T fmt.Stringer](p *Params, name, standard, help string, values ...T) *
 }
 
 func choose[T any](p *Params, name, standard, help string, choices []string, values []T) *T {
-	value := Custom(p, name, "NAME", standard, help, func(text string) (none T, _ error) {
+	value := Custom(p, name, kindName, standard, help, func(text string) (none T, _ error) {
 		if i := Find(text, choices); i >= 0 {
 			return values[i], nil
 		}

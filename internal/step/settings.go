@@ -3,6 +3,7 @@ package step
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +27,7 @@ type Setting struct {
 // channels, or one for each. Lengths may also be separated by commas; other numbers
 // may not, since 0,5 could be meant as a half.
 func (p *Param) Settings(where string, texts []string) []Setting {
-	if p.Kind == KindLength {
+	if p.Kind == KindLength && len(texts) > 0 {
 		texts = splitList(strings.Join(texts, ","))
 	}
 	settings := make([]Setting, len(texts))
@@ -187,4 +188,31 @@ func (at *place) image(path string) (volume.Reader, error) {
 	frame, channel := at.frame%other.Frames, at.channel%other.Channels
 	fmt.Fprintf(&at.identity, "[%d,%d] ", frame, channel)
 	return other.Volume(frame, channel)
+}
+
+// Canonical returns one spelling for all the ways to write a checked value, and of
+// a file only its name.
+func (p *Param) Canonical(text string) string {
+	switch p.Kind {
+	case KindImage, KindFile:
+		return filepath.Base(text)
+	case KindBool:
+		on, _ := ParseBool(text)
+		return strconv.FormatBool(on)
+	case kindName:
+		return Fold(text)
+	case kindFloat, kindInt, KindLength, KindAxes, KindNumbers:
+		items := splitList(text)
+		for i, item := range items {
+			q, err := parseQuantity(item)
+			if err != nil {
+				return text
+			}
+			if items[i] = strconv.FormatFloat(q.value, 'g', 15, 64); q.physical || p.Kind == KindLength {
+				items[i] += "um"
+			}
+		}
+		return strings.Join(items, ",")
+	}
+	return text
 }

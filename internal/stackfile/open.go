@@ -1,0 +1,71 @@
+// Package stackfile opens and creates image files of any format, by their names.
+package stackfile
+
+import (
+	"cmp"
+	"os"
+
+	"github.com/voxcl/voxcl/internal/step"
+	"github.com/voxcl/voxcl/tiff"
+	"github.com/voxcl/voxcl/volume"
+)
+
+// Reading says how a file is to be understood.
+type Reading struct {
+	Series   int
+	Axes     string
+	Sequence bool
+	// Spacing replaces the file's voxel size along the axes where it is not 0.
+	Spacing volume.Vec
+}
+
+// Input is an open file.
+type Input struct {
+	step.Stack
+	// StoredType names the samples' type in the file, which may be narrower than Type.
+	StoredType  string
+	SeriesCount int
+	// Files lists the files that hold the image, or the one folder of an OME-Zarr.
+	Files []string
+	Close func() error
+}
+
+// Open opens a TIFF, an OME-Zarr or a folder of planes.
+func Open(path string, how Reading) (*Input, error) {
+	in, err := open(path, how)
+	if err != nil {
+		return nil, err
+	}
+	own, given, read := in.Spacing, how.Spacing, in.Volume
+	in.Spacing = volume.Vec{Z: cmp.Or(given.Z, own.Z), Y: cmp.Or(given.Y, own.Y), X: cmp.Or(given.X, own.X)}
+	in.Volume = func(frame, channel int) (volume.Reader, error) {
+		r, err := read(frame, channel)
+		return calibrated{r, in.Info}, err
+	}
+	return in, nil
+}
+
+type calibrated struct {
+	volume.Reader
+	info volume.Info
+}
+
+func (c calibrated) Info() volume.Info { return c.info }
+
+func open(path string, how Reading) (*Input, error) {
+	openTIFF := tiff.Open
+	switch info, err := os.Stat(path); {
+	case err != nil: // package tiff reports it
+	case info.IsDir() && how.Sequence:
+		openTIFF = tiff.OpenSequence
+	case info.IsDir():
+		return nil, step.Invalidf("%s is a folder: --sequence reads a folder of planes as one stack", path)
+	case how.Sequence:
+		return nil, step.Invalidf("--sequence reads a folder of planes, and %s is a file", path)
+	}
+	f, err := openTIFF(path, &tiff.OpenOptions{Series: how.Series, Axes: how.Axes})
+	if err != nil {
+		return nil, err
+	}
+	return &Input{step.Stack{Metadata: f.Metadata(), Volume: f.Volume}, f.StoredType(), f.SeriesCount(), f.Files(), f.Close}, nil
+}

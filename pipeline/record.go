@@ -1,0 +1,131 @@
+package pipeline
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// record is what an output says of its making, in its Provenance.
+type record struct {
+	Version string    `yaml:"voxcl"`
+	Steps   yaml.Node `yaml:"steps"`
+	Options options   `yaml:"options,flow,omitempty"`
+	Input   source    `yaml:"input,flow"`
+	Files   []source  `yaml:"files,flow,omitempty"`
+	// InPlace says that the output replaced its input.
+	InPlace bool `yaml:"in-place,omitempty"`
+	// Earlier is the input's own Provenance.
+	Earlier string `yaml:"earlier,omitempty"`
+}
+
+// options are those of a batch that change its outputs.
+type options struct {
+	Series      int       `yaml:"series,omitempty"`
+	Axes        string    `yaml:"axes,omitempty"`
+	Spacing     []float64 `yaml:"spacing,omitempty"`
+	Type        string    `yaml:"dtype,omitempty"`
+	Compression string    `yaml:"compression,omitempty"`
+}
+
+type source struct {
+	Name        string `yaml:"name"`
+	Fingerprint string `yaml:"fingerprint"`
+}
+
+// longestEarlier keeps a long history from outgrowing a file's header.
+const longestEarlier = 32 << 10
+
+func (r record) String() string {
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if err := errors.Join(encoder.Encode(r), encoder.Close()); err != nil {
+		return "" // matches nothing
+	}
+	return text.String()
+}
+
+// parseRecord returns false for the Provenance of other programs.
+func parseRecord(provenance string) (r record, ok bool) {
+	err := yaml.Unmarshal([]byte(provenance), &r)
+	return r, err == nil && r.Version != ""
+}
+
+// difference says why an output with record r is not what want describes, or gives
+// "" if it is.
+func (r record) difference(want record) string {
+	recipe := func(r record) string { return record{Steps: r.Steps, Options: r.Options}.String() }
+	// Reading want back gives its nodes the styles and tags that r's have.
+	want, ok := parseRecord(want.String())
+	switch {
+	case !ok || recipe(r) != recipe(want):
+		return "was made with other steps or options"
+	case fmt.Sprint(r.Files) != fmt.Sprint(want.Files):
+		return "was made before a file that the steps read changed"
+	case r.Input != want.Input && (!r.InPlace || !want.InPlace):
+		return "was made from another input, or before the input changed"
+	}
+	return ""
+}
+
+// fingerprint sums up files and folders by their names, sizes and times of change,
+// and by some of their bytes. Reading them all would double the time of a batch.
+func fingerprint(paths ...string) (string, error) {
+	hash := sha256.New()
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err == nil && info.IsDir() {
+			err = describeTree(hash, os.DirFS(path))
+		} else if err == nil {
+			describeFile(hash, filepath.Base(path), info)
+			err = sampleFile(hash, path, info.Size(), max(16/len(paths), 2))
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:12]), nil
+}
+
+func describeFile(hash io.Writer, name string, info fs.FileInfo) {
+	fmt.Fprintf(hash, "%q %d %d\n", name, info.Size(), info.ModTime().UnixNano())
+}
+
+func describeTree(hash io.Writer, tree fs.FS) error {
+	return fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			describeFile(hash, name, info)
+		}
+		return err
+	})
+}
+
+// sampleFile hashes evenly spaced blocks, the first and last among them.
+func sampleFile(hash io.Writer, path string, size int64, blocks int) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	block := make([]byte, min(4<<10, size))
+	for i := range int64(blocks) {
+		if _, err := file.ReadAt(block, (size-int64(len(block)))*i/int64(blocks-1)); err != nil {
+			return err
+		}
+		_, _ = hash.Write(block)
+	}
+	return nil
+}

@@ -1,0 +1,195 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/voxcl/voxcl/compute"
+	"github.com/voxcl/voxcl/internal/engine"
+	"github.com/voxcl/voxcl/internal/stackfile"
+	"github.com/voxcl/voxcl/internal/step"
+	"github.com/voxcl/voxcl/volume"
+)
+
+// part is the boxes that are to be written of one volume.
+type part struct {
+	frame, channel int
+	boxes          []volume.Box
+	// taken counts the boxes that devices have begun.
+	taken atomic.Int64
+}
+
+func (p *part) take() (volume.Box, bool) {
+	if i := int(p.taken.Add(1) - 1); i < len(p.boxes) {
+		return p.boxes[i], true
+	}
+	return volume.Box{}, false
+}
+
+func wholeVolumes(meta volume.Metadata) []*part {
+	parts := make([]*part, meta.Frames*meta.Channels)
+	for i := range parts {
+		parts[i] = &part{frame: i / meta.Channels, channel: i % meta.Channels, boxes: []volume.Box{meta.Shape.Box()}}
+	}
+	return parts
+}
+
+// work computes one file's output.
+type work struct {
+	*file
+	// stacks gives the recipe's result on each device.
+	stacks map[*slot]func() (step.Stack, error)
+	out    stackfile.Output
+	// total and done count voxels, under run.reporting.
+	total, done float64
+}
+
+func newWork(f *file) *work {
+	w := &work{file: f, stacks: map[*slot]func() (step.Stack, error){}}
+	for _, s := range f.slots {
+		w.stacks[s] = sync.OnceValues(func() (step.Stack, error) { return f.apply(s.device, false) })
+	}
+	return w
+}
+
+// fill writes parts. Devices take whole parts if there are enough, and otherwise
+// share the boxes of each.
+func (w *work) fill(out stackfile.Output, parts []*part) error {
+	w.out = out
+	for _, p := range parts {
+		for _, box := range p.boxes {
+			w.total += float64(box.Shape().Len())
+		}
+	}
+	w.advance(0, engine.Progress{})
+	shared := len(parts) < len(w.slots)
+	for i := 0; shared && i < len(parts); i++ {
+		if err := w.divide(parts[i]); err != nil {
+			return err
+		}
+	}
+	group, ctx := errgroup.WithContext(w.run.ctx)
+	var next atomic.Int64
+	take := func() int { return int(next.Add(1) - 1) }
+	start := func(s *slot, first int, following func(int) int) {
+		group.Go(func() (err error) {
+			for i := first; i < len(parts) && err == nil; i = following(i) {
+				err = guarded(func() error { return w.store(ctx, s, parts[i]) })
+			}
+			return err
+		})
+	}
+	for lane := range min(mostLanes, len(parts)) {
+		for _, s := range w.slots {
+			if shared && lane == 0 {
+				start(s, 0, func(i int) int { return i + 1 })
+			} else if !shared && lane < s.lanes {
+				start(s, take(), func(int) int { return take() })
+			}
+		}
+	}
+	return group.Wait()
+}
+
+// source returns a part's volume on a device, and its plan.
+func (w *work) source(ctx context.Context, s *slot, p *part) (volume.Reader, engine.Plan, error) {
+	stack, err := w.stacks[s]()
+	if err != nil {
+		return nil, engine.Plan{}, err
+	}
+	src, err := stack.Volume(p.frame, p.channel)
+	if err != nil {
+		return nil, engine.Plan{}, err
+	}
+	plan, err := s.plan(ctx, src, w.result.Out.Type)
+	return src, plan, err
+}
+
+// divide cuts a part's boxes so that every device gets some. A result that depends
+// on the tiling is cut only where one device would cut it.
+func (w *work) divide(p *part) error {
+	_, plan, err := w.source(w.run.ctx, w.slots[0], p)
+	if err != nil {
+		return err
+	}
+	var boxes []volume.Box
+	for _, box := range p.boxes {
+		size := engine.Axes(plan.Tile)
+		if !plan.Approximate {
+			// Two slabs for each device let a faster one take more, at little cost in halos.
+			slabs, axis := 2*len(w.slots), engine.Z
+			if size = engine.Axes(box.Shape()); size[engine.Z] < 16*slabs && size[engine.Y] > size[engine.Z] {
+				axis = engine.Y
+			}
+			size[axis] = engine.CeilDiv(size[axis], slabs)
+		}
+		boxes = append(boxes, engine.Cut(box, engine.ShapeOf(size))...)
+	}
+	p.boxes = boxes
+	return nil
+}
+
+// store computes boxes of a part on one device until none is left. They share a
+// job, so that what is estimated from the whole volume is estimated once.
+func (w *work) store(ctx context.Context, s *slot, p *part) error {
+	box, ok := p.take()
+	if !ok {
+		return nil
+	}
+	src, plan, err := w.source(ctx, s, p)
+	if err != nil {
+		return err
+	}
+	dst, err := w.out.Volume(p.frame, p.channel)
+	if err != nil {
+		return err
+	}
+	leave, err := s.enter(ctx, plan)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	return s.engine().Do(ctx, func(job *engine.Job) error {
+		stage, err := engine.Source(src)
+		for ; ok && err == nil; box, ok = p.take() {
+			reported := 0.0
+			_, err = job.Write(dst, stage, box, func(p engine.Progress) {
+				w.advance((p.Fraction-reported)*float64(box.Shape().Len()), p)
+				reported = p.Fraction
+			})
+			if err != nil {
+				return err
+			}
+		}
+		w.collect(s, job)
+		return err
+	})
+}
+
+func (w *work) collect(s *slot, job *engine.Job) {
+	for _, text := range job.Notes() {
+		w.note(text)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.result.Clipped += job.Clipped()
+	if info := s.device.Info(); !slices.ContainsFunc(w.result.Devices, func(d compute.DeviceInfo) bool { return d.Index == info.Index }) {
+		w.result.Devices = append(w.result.Devices, info)
+	}
+}
+
+func (w *work) advance(voxels float64, p engine.Progress) {
+	if w.run.Progress == nil {
+		return
+	}
+	w.run.reporting.Lock()
+	defer w.run.reporting.Unlock()
+	w.done += voxels
+	w.run.Progress(Progress{Input: w.input, Files: w.files, Progress: compute.Progress{
+		Fraction: min(w.done/max(w.total, 1), 1), Op: p.Stage, Iteration: p.Iteration, Iterations: p.Iterations,
+	}})
+}
