@@ -48,6 +48,10 @@ func (a *Array[T]) target() *engine.Array {
 	return engine.Unwrap(a.handle)
 }
 
+func (a *Array[T]) argument() argument {
+	return argument{array: a.target(), isArray: true, typ: volume.TypeOf[T]()}
+}
+
 // Download copies the array into a new host volume.
 func (a *Array[T]) Download(ctx context.Context) (*volume.Volume[T], error) {
 	return Run[T](ctx, (*Device)(a.target().Device()), a, Chain())

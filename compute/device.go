@@ -30,15 +30,22 @@ type DeviceInfo struct {
 	Index int
 	Kind  Kind
 	Name  string
-	// Vendor, Platform and Driver are as OpenCL reports them.
-	Vendor, Platform, Driver string
+	// Vendor, Platform, Driver and Version are as OpenCL reports them.
+	Vendor, Platform, Driver, Version string
 	// Memory is the device's own memory in bytes, and 0 for the Go back end.
 	Memory int64
 	// ComputeUnits counts multiprocessors or threads.
 	ComputeUnits int
+	// MaxAllocation is the largest buffer and LocalMemory what a work-group has, in
+	// bytes, and MaxGroup the most items in a group. They are 0 for the Go back end.
+	MaxAllocation, LocalMemory int64
+	MaxGroup                   int
+	// Float64 says whether the device computes in double precision.
+	Float64 bool
 	// Fallback says why no better device could be had, if a driver is missing or
 	// a device failed to open.
 	Fallback string
+	openCL   *cl.Device
 	_        [0]func()
 }
 
@@ -46,7 +53,7 @@ type DeviceInfo struct {
 func (i DeviceInfo) String() string { return fmt.Sprintf("%s (%s)", i.Name, i.Kind) }
 
 func describe(config engine.Config) DeviceInfo {
-	info := DeviceInfo{Index: config.Index, Fallback: config.Fallback}
+	info := DeviceInfo{Index: config.Index, Fallback: config.Fallback, Float64: true, openCL: config.OpenCL}
 	device := config.OpenCL
 	if device == nil {
 		info.Kind, info.Name, info.Driver, info.ComputeUnits = Go, "Go back end", runtime.Version(), runtime.GOMAXPROCS(0)
@@ -55,6 +62,8 @@ func describe(config engine.Config) DeviceInfo {
 	info.Kind, info.Name = kindOf(device), device.Name
 	info.Vendor, info.Platform, info.Driver = device.Vendor, device.Platform, device.Driver
 	info.Memory, info.ComputeUnits = device.Memory, device.ComputeUnits
+	info.MaxAllocation, info.LocalMemory, info.MaxGroup = device.MaxAllocation, device.LocalMemory, device.MaxGroup
+	info.Version, info.Float64 = device.Version, device.Has("cl_khr_fp64")
 	return info
 }
 

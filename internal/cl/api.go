@@ -24,12 +24,15 @@ const (
 	createProgramWithSource function = 26
 	releaseProgram          function = 29
 	buildProgram            function = 30
+	getProgramInfo          function = 32
 	getProgramBuildInfo     function = 33
 	createKernel            function = 34
 	releaseKernel           function = 37
 	setKernelArg            function = 38
+	getKernelInfo           function = 39
 	waitForEvents           function = 41
 	releaseEvent            function = 44
+	getEventProfilingInfo   function = 45
 	flush                   function = 46
 	finish                  function = 47
 	enqueueReadBuffer       function = 48
@@ -39,6 +42,7 @@ const (
 	enqueueUnmapMemObject   function = 58
 	enqueueNDRangeKernel    function = 59
 	enqueueCopyBufferRect   function = 88
+	getKernelArgInfo        function = 101
 )
 
 var functionNames = [...]string{
@@ -55,12 +59,15 @@ var functionNames = [...]string{
 	createProgramWithSource: "clCreateProgramWithSource",
 	releaseProgram:          "clReleaseProgram",
 	buildProgram:            "clBuildProgram",
+	getProgramInfo:          "clGetProgramInfo",
 	getProgramBuildInfo:     "clGetProgramBuildInfo",
 	createKernel:            "clCreateKernel",
 	releaseKernel:           "clReleaseKernel",
 	setKernelArg:            "clSetKernelArg",
+	getKernelInfo:           "clGetKernelInfo",
 	waitForEvents:           "clWaitForEvents",
 	releaseEvent:            "clReleaseEvent",
+	getEventProfilingInfo:   "clGetEventProfilingInfo",
 	flush:                   "clFlush",
 	finish:                  "clFinish",
 	enqueueReadBuffer:       "clEnqueueReadBuffer",
@@ -70,6 +77,7 @@ var functionNames = [...]string{
 	enqueueUnmapMemObject:   "clEnqueueUnmapMemObject",
 	enqueueNDRangeKernel:    "clEnqueueNDRangeKernel",
 	enqueueCopyBufferRect:   "clEnqueueCopyBufferRect",
+	getKernelArgInfo:        "clGetKernelArgInfo",
 }
 
 // api holds the entry points of one platform.

@@ -20,7 +20,9 @@ type Device struct {
 	// claims to be every kind of device.
 	CPU, Simulated bool
 	// SharesHostMemory is set where mapping a buffer copies nothing.
-	SharesHostMemory                    bool
+	SharesHostMemory bool
+	// ExactDivision is set if division and square roots can be rounded correctly.
+	ExactDivision                       bool
 	Memory, MaxAllocation, LocalMemory  int64
 	ComputeUnits, MaxGroup, FloatVector int
 	// NVIDIAMajor is the major compute capability of an NVIDIA GPU, and otherwise 0.
@@ -37,6 +39,7 @@ func (d *Device) describe() error {
 		maxWorkGroupSize    = 0x1004
 		preferredFloatWidth = 0x100A
 		maxMemAllocSize     = 0x1010
+		singleFPConfig      = 0x101B
 		globalMemSize       = 0x101F
 		localMemSize        = 0x1023
 		deviceName          = 0x102B
@@ -45,6 +48,7 @@ func (d *Device) describe() error {
 		deviceVersion       = 0x102F
 		deviceExtensions    = 0x1030
 		hostUnifiedMemory   = 0x1035
+		exactDivision       = 1 << 7
 		typeCPU             = 1 << 1
 	)
 	var failure error
@@ -75,6 +79,7 @@ func (d *Device) describe() error {
 		const computeCapabilityMajor = 0x4000
 		d.NVIDIAMajor = int(number(computeCapabilityMajor))
 	}
+	d.ExactDivision = number(singleFPConfig)&exactDivision != 0
 	d.identify()
 	return failure
 }

@@ -40,15 +40,18 @@ func (b *Buffer) Release() { b.api.call(releaseMemObject, b.handle) }
 type Queue struct {
 	api    *api
 	handle uintptr
+	timer  Timer // nil unless the queue is timed
 }
 
 // NewQueue creates an in-order queue.
-func (c *Context) NewQueue() (*Queue, error) {
-	handle, err := c.api.create(createCommandQueue, c.handle, c.device, 0)
+func (c *Context) NewQueue() (*Queue, error) { return c.newQueue(0, nil) }
+
+func (c *Context) newQueue(properties uintptr, timer Timer) (*Queue, error) {
+	handle, err := c.api.create(createCommandQueue, c.handle, c.device, properties)
 	if err != nil {
 		return nil, err
 	}
-	return &Queue{c.api, handle}, nil
+	return &Queue{c.api, handle, timer}, nil
 }
 
 // Release frees the queue once its commands have run.
@@ -59,23 +62,23 @@ func (q *Queue) Finish() error { return q.api.check(finish, q.handle) }
 
 // Launch queues a kernel. Each global size is a multiple of its local size.
 func (q *Queue) Launch(k *Kernel, global, local [3]int) error {
-	return q.api.check(enqueueNDRangeKernel, q.handle, k.handle, 3, 0,
-		uintptr(unsafe.Pointer(&global)), uintptr(unsafe.Pointer(&local)), 0, 0, 0)
+	return q.enqueue(Launched, 0, enqueueNDRangeKernel, q.handle, k.handle, 3, 0,
+		uintptr(unsafe.Pointer(&global)), uintptr(unsafe.Pointer(&local)))
 }
 
 // Write copies src into the buffer, and waits until it is there.
 func (q *Queue) Write(dst *Buffer, offset int64, src []byte) error {
-	return q.transfer(enqueueWriteBuffer, dst, offset, src)
+	return q.transfer(Uploaded, enqueueWriteBuffer, dst, offset, src)
 }
 
 // Read fills dst from the buffer, and waits for it.
 func (q *Queue) Read(dst []byte, src *Buffer, offset int64) error {
-	return q.transfer(enqueueReadBuffer, src, offset, dst)
+	return q.transfer(Downloaded, enqueueReadBuffer, src, offset, dst)
 }
 
 // transfer waits on an event instead of blocking in the enqueue call, so that
 // other goroutines can queue their transfers meanwhile.
-func (q *Queue) transfer(f function, buffer *Buffer, offset int64, host []byte) error {
+func (q *Queue) transfer(command Command, f function, buffer *Buffer, offset int64, host []byte) error {
 	if len(host) == 0 {
 		return nil
 	}
@@ -87,18 +90,26 @@ func (q *Queue) transfer(f function, buffer *Buffer, offset int64, host []byte) 
 		uintptr(unsafe.Pointer(&host[0])), 0, 0, uintptr(unsafe.Pointer(event))); err != nil {
 		return err
 	}
+	return q.await(command, int64(len(host)), event)
+}
+
+// await waits for a command, and releases its event.
+func (q *Queue) await(command Command, bytes int64, event *uintptr) error {
 	defer q.api.call(releaseEvent, *event)
 	flushed := q.api.check(flush, q.handle)
 	if err := q.api.check(waitForEvents, 1, uintptr(unsafe.Pointer(event))); err != nil {
 		return err
+	}
+	if q.timer != nil && flushed == nil {
+		return q.report(command, bytes, *event)
 	}
 	return flushed
 }
 
 // Copy queues a copy between buffers.
 func (q *Queue) Copy(dst *Buffer, dstOffset int64, src *Buffer, srcOffset, bytes int64) error {
-	return q.api.check(enqueueCopyBuffer, q.handle, src.handle, dst.handle,
-		uintptr(srcOffset), uintptr(dstOffset), uintptr(bytes), 0, 0, 0)
+	return q.enqueue(Copied, bytes, enqueueCopyBuffer, q.handle, src.handle, dst.handle,
+		uintptr(srcOffset), uintptr(dstOffset), uintptr(bytes))
 }
 
 // Rect locates a block within a buffer.
@@ -111,9 +122,9 @@ type Rect struct {
 
 // CopyRect queues a copy of a block of size bytes, rows and planes.
 func (q *Queue) CopyRect(dst, src Rect, size [3]int) error {
-	return q.api.check(enqueueCopyBufferRect, q.handle, src.Buffer.handle, dst.Buffer.handle,
+	return q.enqueue(Copied, int64(size[0]*size[1]*size[2]), enqueueCopyBufferRect, q.handle, src.Buffer.handle, dst.Buffer.handle,
 		uintptr(unsafe.Pointer(&src.Origin)), uintptr(unsafe.Pointer(&dst.Origin)), uintptr(unsafe.Pointer(&size)),
-		uintptr(src.RowPitch), uintptr(src.PlanePitch), uintptr(dst.RowPitch), uintptr(dst.PlanePitch), 0, 0, 0)
+		uintptr(src.RowPitch), uintptr(src.PlanePitch), uintptr(dst.RowPitch), uintptr(dst.PlanePitch))
 }
 
 // Access says what the host will do with mapped memory.

@@ -14,6 +14,7 @@ import (
 type Array struct {
 	device *Device
 	parts  []Tile
+	origin origin
 
 	mu     sync.Mutex
 	info   volume.Info
@@ -81,7 +82,7 @@ func (d *Device) NewArray(ctx context.Context, info volume.Info) (*Array, error)
 	if err := info.Validate(); err != nil {
 		return nil, err
 	}
-	a := &Array{device: d, info: info}
+	a := &Array{device: d, info: info, origin: newOrigin()}
 	err := d.Do(ctx, func(*Job) error {
 		if err := d.memory.reserve(ctx, info.Bytes()); err != nil {
 			return err

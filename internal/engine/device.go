@@ -64,13 +64,16 @@ type Device struct {
 	memory   memory
 	programs programs
 	staging  staging
+	timing   sync.Mutex // held by the kernel that a profile is timing
 
 	mu        sync.Mutex
 	closed    bool
 	idleLanes []*lane
 	arrays    map[*Array]struct{}
-	users     sync.WaitGroup
-	release   sync.Once
+	// leftOpen describes the arrays that Close had to free.
+	leftOpen []OpenArray
+	users    sync.WaitGroup
+	release  sync.Once
 }
 
 // Open opens a device.
@@ -154,6 +157,7 @@ func (d *Device) Close() {
 			defer d.config.Closed()
 		}
 		d.users.Wait()
+		d.noteLeftOpen()
 		for _, array := range d.openArrays() {
 			array.Close()
 		}

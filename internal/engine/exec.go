@@ -42,6 +42,8 @@ type Exec struct {
 
 	countsClipped bool
 	clipped       atomic.Int64
+	launching     Timing // what a profile calls the kernel being queued
+	stage         string
 	iterated      func(done, total int)
 }
 
@@ -62,7 +64,7 @@ func (j *Job) execute(bytes int64, work func(x *Exec) error) error {
 			return classify(err)
 		}
 	}
-	err := guarded(func() error { return work(x) })
+	err := guarded(func() error { return x.profiled(work) })
 	x.endStage()
 	err = cmp.Or(err, x.Sync())
 	if err == nil {

@@ -16,8 +16,9 @@ import (
 // Except for [Job.Note], its methods are for one goroutine, outside any
 // [Stage.Run].
 type Job struct {
-	ctx    context.Context
-	device *Device
+	ctx     context.Context
+	device  *Device
+	profile *Profile // nil unless one was asked for
 
 	prepared map[*Stage]bool
 	held     map[*Stage]*Array
@@ -40,6 +41,7 @@ func (d *Device) Do(ctx context.Context, work func(job *Job) error) error {
 		return err
 	}
 	job := &Job{ctx: ctx, device: d, prepared: map[*Stage]bool{}, held: map[*Stage]*Array{}}
+	job.profile, _ = ctx.Value(profileKey{}).(*Profile)
 	defer job.dropHeld()
 	return work(job)
 }

@@ -72,7 +72,7 @@ func (x *Exec) Launch(p Program, name string, grid Grid, args ...Arg) error {
 	if group := local[0] * local[1] * local[2]; group > x.MaxGroup {
 		return fmt.Errorf("%w: kernel %s needs groups of %d items, and the limit is %d", ErrUnsupported, name, group, x.MaxGroup)
 	}
-	kernel, err := x.lane.kernel(x.device, p, name)
+	kernel, err := x.kernel(p, name)
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (x *Exec) Launch(p Program, name string, grid Grid, args ...Arg) error {
 			return fmt.Errorf("kernel %s, argument %d: %w", name, i, err)
 		}
 	}
-	if err := x.lane.queue.Launch(kernel, global, local); err != nil {
+	if err := x.enqueue(kernel, name, global, local, args); err != nil {
 		return fmt.Errorf("kernel %s: %w", name, err)
 	}
 	return nil

@@ -17,8 +17,8 @@ import (
 type Program struct {
 	files, defines string
 	generate       func() string
-	doubles        bool
 	registers      int
+	doubles, exact bool
 }
 
 // NewProgram returns the program made of the named files of package kernels.
@@ -90,8 +90,18 @@ func (p Program) Generated(generate func() string) Program {
 	return p
 }
 
+// Exact asks for correctly rounded division and square roots, as Go has them,
+// where the device offers that.
+func (p Program) Exact() Program {
+	p.exact = true
+	return p.Flag("EXACT_DIVISION", true)
+}
+
 // Source returns the text that is compiled for a device.
 func (p Program) Source(traits Traits) (string, error) {
+	if p.files == userFiles {
+		return userSource(p.defines)
+	}
 	var source strings.Builder
 	source.WriteString(p.Int("VW", traits.VectorWidth).Flag("NVIDIA", traits.NVIDIA).Int("NVIDIA_MAJOR", traits.NVIDIAMajor).defines)
 	for i, name := range strings.Fields("common.cl " + p.files) {
@@ -131,8 +141,31 @@ func (d *Device) Builds() int64 { return d.programs.builds.Load() }
 
 // newKernel makes an instance of a kernel, building its program if need be.
 func (d *Device) newKernel(p Program, name string) (*cl.Kernel, error) {
+	var kernel *cl.Kernel
+	err := d.withProgram(p, func(built *cl.Program) (err error) {
+		kernel, err = built.Kernel(name)
+		return err
+	})
+	return kernel, err
+}
+
+func (d *Device) buildOptions(p Program) string {
+	options := "-cl-std=CL1.2 -w"
+	if d.traits.NVIDIA && p.registers > 0 {
+		options += " -cl-nv-maxrregcount=" + strconv.Itoa(p.registers)
+	}
+	if p.exact && d.config.OpenCL.ExactDivision {
+		options += " -cl-fp32-correctly-rounded-divide-sqrt"
+	}
+	if p.files == userFiles {
+		options += " -cl-kernel-arg-info"
+	}
+	return options
+}
+
+func (d *Device) withProgram(p Program, use func(*cl.Program) error) error {
 	if p.doubles && !d.traits.Doubles {
-		return nil, fmt.Errorf("%w: %s has no float64", ErrUnsupported, d.config.OpenCL.Name)
+		return fmt.Errorf("%w: %s has no float64", ErrUnsupported, d.config.OpenCL.Name)
 	}
 	key := programKey{p.files, p.defines}
 	b := d.programs.use(key)
@@ -141,20 +174,16 @@ func (d *Device) newKernel(p Program, name string) (*cl.Kernel, error) {
 		d.programs.builds.Add(1)
 		b.err = guarded(func() error {
 			source, err := p.Source(d.traits)
-			options := "-cl-std=CL1.2 -w"
-			if d.traits.NVIDIA && p.registers > 0 {
-				options += " -cl-nv-maxrregcount=" + strconv.Itoa(p.registers)
-			}
 			if err == nil {
-				b.program, err = d.context.Build(source, options)
+				b.program, err = d.context.Build(source, d.buildOptions(p))
 			}
 			return err
 		})
 	})
 	if b.err != nil {
-		return nil, fmt.Errorf("building %s: %w", p.files, b.err)
+		return fmt.Errorf("building %s: %w", p.files, b.err)
 	}
-	return b.program.Kernel(name)
+	return use(b.program)
 }
 
 func (ps *programs) use(key programKey) *build {

@@ -207,7 +207,7 @@ func (s *schedule) run(x *Exec, onIteration func(stage string, done, total int))
 			if onIteration != nil {
 				x.iterated = func(done, total int) { onIteration(st.stage.Name, done, total) }
 			}
-			if err = st.stage.Run(x, in, out); err != nil {
+			if err = x.runStage(st.stage, in, out); err != nil {
 				err = fmt.Errorf("%s: %w", st.stage.Name, err)
 			}
 		case !filled:

@@ -36,6 +36,7 @@ func (x *Exec) download(w volume.Writer, tile Tile) error {
 // transfer moves a tile in chunks, several at once, so that decoding or copying
 // one overlaps with the bus transfer of another. move fills or drains a chunk.
 func (x *Exec) transfer(tile Tile, up bool, move func(box volume.Box, samples []byte) error) error {
+	move = x.job.profile.timeMoves(up, move)
 	chunks, total := chunksOf(tile), SizeOf(tile.Box, tile.Type)
 	eachChunk := func(work func(box volume.Box, offset, bytes int64) error) error {
 		return each(x.job.ctx, chunks.count(), copyWorkers(), func(i int) error {
