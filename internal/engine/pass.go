@@ -49,7 +49,7 @@ func (p *pass) runTile(box volume.Box, progress *tracker, retries int) error {
 	if p.excess(whole, budget) > 1 {
 		err = p.tooLarge(whole, budget)
 	} else {
-		budget = s.peak / 2
+		budget = (s.peak + tableRoom) / 2 // smaller tiles need as much room for tables
 		err = p.job.execute(s.peak, func(x *Exec) error {
 			result, err := s.run(x, progress.iterations(box))
 			if err != nil || p.dst == nil || s.storesInPlace() {
