@@ -36,14 +36,15 @@ type Batch struct {
 	// Format is that of the outputs in a folder: "tif", "ome.tif", "zarr", or "" for
 	// each input's own.
 	Format string
-	// Compression is "none", "deflate" or "lzw" for TIFF, and "" for the format's
-	// default.
+	// Compression is "none", "deflate" or "lzw" for TIFF, and "zstd", "gzip" or "none"
+	// for OME-Zarr. "" is the first of each.
 	Compression string
 	// Overwrite allows outputs that are not up to date to be replaced.
 	Overwrite bool
 
 	// If Shards is not 0, the run does only share number Shard, from 0, of that many:
-	// a share of the files, or of the chunks if Output names one OME-Zarr.
+	// a share of the files, or of the chunks if Output names one OME-Zarr. That appears
+	// when the last shard is done.
 	Shard, Shards int
 
 	// Progress is told how far each file has got, and Finished what became of it. They
@@ -111,7 +112,7 @@ func (b Batch) Plan(ctx context.Context) ([]Result, error) { return b.do(ctx, (*
 // and fails for each input whose output is missing or not up to date. It uses no
 // device, and ignores Shard.
 func (b Batch) Finish(ctx context.Context) ([]Result, error) {
-	device, err := compute.Open(string(compute.Go), nil)
+	device, err := compute.Open(string(compute.Go), nil) // for shapes alone
 	if err != nil {
 		return nil, err
 	}

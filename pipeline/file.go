@@ -12,9 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/voxcl/voxcl/compute"
 	"github.com/voxcl/voxcl/internal/stackfile"
-	"github.com/voxcl/voxcl/internal/step"
 	"github.com/voxcl/voxcl/volume"
 )
 
@@ -69,7 +67,7 @@ func (f *file) open(work func(*file) error) (err error) {
 	if err := r.ctx.Err(); err != nil {
 		return err
 	}
-	f.in, err = stackfile.Open(f.input, stackfile.Reading{Series: r.Series, Axes: r.Axes, Sequence: r.Sequence, Spacing: r.Spacing})
+	f.in, err = stackfile.Open(f.input, r.reading())
 	if err != nil {
 		return err
 	}
@@ -166,110 +164,4 @@ func (f *file) wanted() (bool, error) {
 		return false, existsError(fmt.Sprintf("%s exists and %s; --overwrite replaces it", f.output, stale))
 	}
 	return true, nil
-}
-
-// apply returns the recipe's result, which is computed on a device as it is read.
-func (f *file) apply(device *compute.Device, planning bool) (stack step.Stack, err error) {
-	env := step.Env{Context: f.run.ctx, Device: device, Planning: planning, Open: f.run.image, Note: f.note}
-	stack = f.in.Stack
-	for _, call := range f.run.calls {
-		if stack, err = call.Apply(env, stack); err != nil {
-			return stack, err
-		}
-	}
-	return stack, nil
-}
-
-// describe fills in the result's Out and Plan.
-func (f *file) describe(stack step.Stack) error {
-	out := stack.Metadata
-	if out.Provenance = f.record.String(); f.run.Type == "same" {
-		out.Type = f.in.Type
-	} else if f.run.Type != "" {
-		out.Type, _ = volume.ParseType(f.run.Type) // it was checked
-	}
-	f.result.Out = out
-	// The channel that takes the most memory speaks for all.
-	for channel := range stack.Channels {
-		src, err := stack.Volume(0, channel)
-		if err != nil {
-			return err
-		}
-		plan, err := f.slots[0].plan(f.run.ctx, src, out.Type)
-		if err != nil {
-			return err
-		}
-		if plan.Memory >= f.result.Plan.Memory {
-			f.result.Plan = compute.Plan{Output: out.Info, Tiles: plan.Tiles, Tile: plan.Tile, Memory: plan.Memory}
-		}
-	}
-	return nil
-}
-
-func (f *file) plan() error {
-	if wanted, err := f.wanted(); !wanted {
-		return err
-	}
-	stack, err := f.apply(f.slots[0].device, true)
-	if err != nil {
-		return err
-	}
-	for _, s := range f.slots {
-		f.result.Devices = append(f.result.Devices, s.device.Info())
-	}
-	f.result.Status = Planned
-	return f.describe(stack)
-}
-
-func (f *file) write() error {
-	if err := f.run.sweep(); err != nil {
-		f.note(fmt.Sprintf("what an earlier run left could not be cleared: %v", err))
-	}
-	if wanted, err := f.wanted(); !wanted {
-		return err
-	}
-	// Planning first finds mistakes in later steps before an earlier one measures.
-	stack, err := f.apply(f.slots[0].device, true)
-	if err == nil {
-		err = f.describe(stack)
-	}
-	if err != nil {
-		return err
-	}
-	w := newWork(f)
-	if stack, err = w.stacks[f.slots[0]](); err != nil {
-		return err
-	}
-	if stack.Info != f.result.Out.Info {
-		if err := f.describe(stack); err != nil {
-			return err
-		}
-	}
-	out, err := stackfile.Create(f.output, f.result.Out, f.run.writing())
-	if err != nil {
-		return err
-	}
-	defer out.Close()
-	if err := w.fill(out, wholeVolumes(f.result.Out)); err != nil {
-		return err
-	}
-	if now, err := fingerprint(f.in.Files...); err != nil || now != f.record.Input.Fingerprint {
-		return fmt.Errorf("%w: %s changed while it was being read", volume.ErrBadFile, f.input)
-	}
-	if err := f.in.Close(); err != nil { // Windows cannot replace an open file
-		return err
-	}
-	if f.result.Clipped > 0 {
-		f.note(fmt.Sprintf("clipped samples: %d were NaN or outside the range of %v", f.result.Clipped, f.result.Out.Type))
-	}
-	f.result.Status = Done
-	return out.Commit()
-}
-
-func (f *file) finish() error {
-	if _, stale := f.inspect(); stale != "" {
-		return fmt.Errorf("its output, %s, %s", f.output, stale)
-	}
-	f.result.Status = Done
-	return nil
 }

@@ -20,6 +20,9 @@ import (
 	"github.com/voxcl/voxcl/volume"
 )
 
+// sameType stands for the input's sample type.
+const sameType = "same"
+
 // run is a batch that has been checked.
 type run struct {
 	Batch
@@ -62,7 +65,7 @@ func (r *run) close() {
 
 func (r *run) checkOptions() error {
 	r.Type, r.Format, r.Compression = step.Fold(r.Type), strings.TrimPrefix(step.Fold(r.Format), "."), step.Fold(r.Compression)
-	if _, err := volume.ParseType(r.Type); err != nil && r.Type != "" && r.Type != "same" {
+	if _, err := volume.ParseType(r.Type); err != nil && r.Type != "" && r.Type != sameType {
 		return fmt.Errorf("%w, or same", err)
 	}
 	if r.Format != "" && !slices.Contains(stackfile.Formats, r.Format) {
@@ -83,7 +86,21 @@ func (r *run) checkOptions() error {
 }
 
 func (r *run) writing() stackfile.Writing {
-	return stackfile.Writing{Compression: r.Compression, Overwrite: r.Overwrite}
+	how := stackfile.Writing{Compression: r.Compression, Overwrite: r.Overwrite}
+	if r.chunked {
+		how.Shard, how.Shards = r.Shard, r.Shards
+	}
+	return how
+}
+
+func (r *run) reading() stackfile.Reading {
+	how := stackfile.Reading{Series: r.Series, Axes: r.Axes, Sequence: r.Sequence, Spacing: r.Spacing}
+	// The open files' caches together stay within a budget that is smaller than they.
+	const leastCache, defaultCache = 16 << 20, 1 << 30
+	if share := r.slots[0].budget / int64(min(len(r.jobs), r.slots[0].lanes)); share < defaultCache {
+		how.CacheBytes = max(share, leastCache)
+	}
+	return how
 }
 
 func (r *run) findJobs() error {

@@ -30,10 +30,13 @@ func (p *part) take() (volume.Box, bool) {
 	return volume.Box{}, false
 }
 
-func wholeVolumes(meta volume.Metadata) []*part {
-	parts := make([]*part, meta.Frames*meta.Channels)
-	for i := range parts {
-		parts[i] = &part{frame: i / meta.Channels, channel: i % meta.Channels, boxes: []volume.Box{meta.Shape.Box()}}
+func partsOf(out stackfile.Output, meta volume.Metadata) (parts []*part) {
+	for frame := range meta.Frames {
+		for channel := range meta.Channels {
+			if boxes := out.Boxes(frame, channel); len(boxes) > 0 {
+				parts = append(parts, &part{frame: frame, channel: channel, boxes: boxes})
+			}
+		}
 	}
 	return parts
 }
@@ -143,6 +146,9 @@ func (w *work) store(ctx context.Context, s *slot, p *part) error {
 	src, plan, err := w.source(ctx, s, p)
 	if err != nil {
 		return err
+	}
+	if plan.Approximate && w.run.chunked && box != src.Info().Shape.Box() {
+		w.note("an iterative step was run on this shard's part alone, so it has that step's tiling error")
 	}
 	dst, err := w.out.Volume(p.frame, p.channel)
 	if err != nil {

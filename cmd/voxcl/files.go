@@ -61,7 +61,7 @@ func addOutputFlags(cmd *cobra.Command) *outputFlags {
 	f, flags := new(outputFlags), cmd.Flags()
 	flags.StringVarP(&f.path, "output", "o", "", "the `OUTPUT`: a name that ends in .tif, .ome.tif or .zarr, or for a batch a folder (required)")
 	flags.StringVar(&f.dtype, "dtype", "", "the output's sample `TYPE`, such as uint16, or same for the input's (default the result's own)")
-	flags.StringVar(&f.Compression, "compression", "", "the `METHOD`: none, deflate or lzw for TIFF (default none)")
+	flags.StringVar(&f.Compression, "compression", "", "the `METHOD`: none (default), deflate or lzw for TIFF; zstd (default), gzip or none for OME-Zarr")
 	flags.BoolVar(&f.Overwrite, "overwrite", false, "replace existing outputs that are not up to date")
 	return f
 }
@@ -100,7 +100,7 @@ func (a *app) writeVolume(ctx context.Context, f *outputFlags, device *compute.D
 	if err := device.RunTo(ctx, dst, src, op, &compute.RunOptions{Report: &report}); err != nil {
 		return err
 	}
-	if err := out.Commit(); err != nil {
+	if err := out.CommitContext(ctx); err != nil {
 		return err
 	}
 	for _, note := range report.Notes {

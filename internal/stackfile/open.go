@@ -8,6 +8,7 @@ import (
 	"github.com/voxcl/voxcl/internal/step"
 	"github.com/voxcl/voxcl/tiff"
 	"github.com/voxcl/voxcl/volume"
+	"github.com/voxcl/voxcl/zarr"
 )
 
 // Reading says how a file is to be understood.
@@ -17,6 +18,8 @@ type Reading struct {
 	Sequence bool
 	// Spacing replaces the file's voxel size along the axes where it is not 0.
 	Spacing volume.Vec
+	// CacheBytes bounds the decoded chunks that an OME-Zarr keeps; 0 is its default.
+	CacheBytes int64
 }
 
 // Input is an open file.
@@ -56,6 +59,12 @@ func open(path string, how Reading) (*Input, error) {
 	openTIFF := tiff.Open
 	switch info, err := os.Stat(path); {
 	case err != nil: // package tiff reports it
+	case info.IsDir() && IsZarr(path):
+		f, err := zarr.Open(path, &zarr.OpenOptions{Series: how.Series, Axes: how.Axes, CacheBytes: how.CacheBytes})
+		if err != nil {
+			return nil, err
+		}
+		return inputOf(f), nil
 	case info.IsDir() && how.Sequence:
 		openTIFF = tiff.OpenSequence
 	case info.IsDir():
@@ -67,5 +76,19 @@ func open(path string, how Reading) (*Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Input{step.Stack{Metadata: f.Metadata(), Volume: f.Volume}, f.StoredType(), f.SeriesCount(), f.Files(), f.Close}, nil
+	return inputOf(f), nil
+}
+
+// file is what the formats have in common.
+type file interface {
+	Metadata() volume.Metadata
+	Volume(frame, channel int) (volume.Reader, error)
+	StoredType() string
+	SeriesCount() int
+	Files() []string
+	Close() error
+}
+
+func inputOf(f file) *Input {
+	return &Input{step.Stack{Metadata: f.Metadata(), Volume: f.Volume}, f.StoredType(), f.SeriesCount(), f.Files(), f.Close}
 }
