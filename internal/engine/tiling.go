@@ -88,7 +88,7 @@ func (p *pass) plan(region volume.Box, budget int64) (tiling, error) {
 		lanes, comfortable = 4, min(max(t.peak/8, 32<<20), 1<<30)
 	}
 	if !p.approximate && !p.resident {
-		if t, err = p.shrink(t, min(comfortable, budget/int64(lanes)), t.cost*worthwhile); err != nil {
+		if t, err = p.shrink(t, max(min(comfortable, budget/int64(lanes)), 2*tableRoom), t.cost*worthwhile); err != nil {
 			return t, err
 		}
 	}
