@@ -64,3 +64,15 @@ func ExampleNextFastSize() {
 	fmt.Println(fft.NextFastSize(2138))
 	// Output: 2160
 }
+
+func ExamplePhaseCorrelate() {
+	shape := volume.Shape{Z: 1, Y: 1, X: 8}
+	before := &volume.Volume[uint8]{Shape: shape, Data: []uint8{0, 2, 9, 4, 0, 0, 0, 0}}
+	after := &volume.Volume[uint8]{Shape: shape, Data: []uint8{0, 0, 0, 0, 2, 9, 4, 0}}
+	match, err := fft.PhaseCorrelate(context.Background(), compute.Default(), before, after, &fft.PhaseOptions{Periodic: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("moved by %.2f along x\n", match.Offset.X)
+	// Output: moved by 3.00 along x
+}

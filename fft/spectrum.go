@@ -43,7 +43,7 @@ func (s Spectrum) build(d *engine.Device, in *engine.Stage) (*engine.Stage, erro
 				chosen[axis] = 1
 			}
 		}
-		return x.Launch(engine.NewProgram("spectra.cl"), "centred_magnitude", eachVoxel(x, out.Shape().Len()),
+		return launch(x, "centred_magnitude", eachVoxel(x, out.Shape().Len()),
 			out, in[0], engine.Int4(out.Shape()), engine.Int4(in[0].Shape()), engine.Int4(engine.ShapeOf(chosen)))
 	}
 	return stage, nil
