@@ -15,6 +15,9 @@ var must = stacktest.Must
 
 func TestCorpus(t *testing.T) { checkEntries(t, stacktest.Corpus(t)) }
 
+// testdata/make_files.py writes these.
+func TestFiles(t *testing.T) { checkEntries(t, stacktest.Manifest(t, "testdata/files")) }
+
 func checkEntries(t *testing.T, entries []stacktest.Entry) {
 	for _, e := range entries {
 		t.Run(filepath.Base(e.Path), func(t *testing.T) {

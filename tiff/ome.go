@@ -253,7 +253,11 @@ func (set *omeSet) pagesOf(data omeTiffData) ([]*page, error) {
 		return nil, nil
 	}
 	if start < 0 || count < 0 || start > len(member.pages)-count {
-		return nil, member.errorf("planes are missing: the OME-XML lists %d from page %d on, and the file has %d pages", count, start, len(member.pages))
+		err = member.errorf("planes are missing: the OME-XML lists %d from page %d on, and the file has %d pages", count, start, len(member.pages))
+		if member != set.opened {
+			err = set.errMember(err)
+		}
+		return nil, err
 	}
 	return member.pages[start : start+count], nil
 }

@@ -54,7 +54,8 @@ func newPlan(path string, meta volume.Metadata, compression Compression) (*plan,
 	if compression != Uncompressed {
 		p.compression = map[Compression]int{Deflate: deflateCode, LZW: lzwCode}[compression]
 		p.chunkHeight = min(shape.Y, max(1, int(stripBytes/p.rowBytes())))
-		if t.IsInteger() && p.bits <= 16 { // ImageJ misreads the predictors of wider types
+		// With Deflate, or on wider types, ImageJ shows wrong values and no error.
+		if compression == LZW && t.IsInteger() && p.bits <= 16 {
 			p.predictor = deltaPredictor
 		}
 	}
