@@ -60,11 +60,9 @@ INLINE V(OUT_T) to_out_v(V(float) v, uint *clipped) { return CONVERT(V(OUT_T))(v
 #define ROUNDER 12582912.0f
 
 INLINE OUT_T to_out(float v, uint *clipped) {
-    if (!(v >= OUT_MIN - 0.5f && v < OUT_MAX + 0.5f)) {
-        ++*clipped;
-        v = v > 0 ? OUT_MAX : v < 0 ? OUT_MIN : 0;
-    }
-    return (OUT_T)as_int(v + ROUNDER);
+    *clipped += !(v >= OUT_MIN - 0.5f & v < OUT_MAX + 0.5f);
+    if (OUT_IS_SIGNED) v = v == v ? v : 0;
+    return (OUT_T)as_int(fmin(fmax(v, (float)OUT_MIN), (float)OUT_MAX) + ROUNDER);
 }
 
 INLINE V(OUT_T) to_out_v(V(float) v, uint *clipped) {

@@ -4,7 +4,8 @@
 // neighbouring items take neighbouring x, so loads coalesce. With TAPS_X set, the
 // results stay in local memory and are filtered along x too, so that three axes
 // take two trips through device memory. The weights are a by-value argument: they
-// sit in constant memory, and cost no load.
+// sit in constant memory, and cost no load. FILLS is set where the edge rule may
+// ask for the fill value.
 
 #define SPAN (RUN + TAPS - 1)
 
@@ -47,7 +48,18 @@ INLINE void find_rows(__local int *rows, pass_t pass, int first) {
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-#define READ_COLUMN(j) (rows[j] < 0 ? (acc_t)(fill) : to_acc(in[rows[j]]))
+#define READ_COLUMN(j) (FILLS && rows[j] < 0 ? (acc_t)(fill) : to_acc(in[(uint)rows[j]]))
+
+// STORE_RUN stores READ(0), READ(1), … in up to RUN rows. A whole run needs no tests.
+#define STORE_RUN(READ, rows_left, pitch)                                                          \
+    uint clipped = 0;                                                                              \
+    if (rows_left >= RUN) {                                                                        \
+        UNROLL for (uint o = 0; o < RUN; o++) out[o * pitch] = from_acc(divide(READ(o), divisor), &clipped); \
+    } else {                                                                                       \
+        UNROLL for (uint o = 0; o < RUN - 1; o++)                                                  \
+            if (o < rows_left) out[o * pitch] = from_acc(divide(READ(o), divisor), &clipped);      \
+    }                                                                                              \
+    report_clipped(counter, clipped);
 
 #if TAPS_X == 0
 
@@ -65,10 +77,8 @@ void columns(__global const L(IN_T) *restrict in, __global L(OUT_T) *restrict ou
     out += (outer * pass.out_length + first) * inner + x;
     acc_t sums[RUN];
     SLIDE(sums, RUN, READ_COLUMN, TAPS, 0)
-    uint clipped = 0;
-    UNROLL for (int o = 0; o < RUN; o++)
-        if (first + o < pass.out_length) out[o * inner] = from_acc(divide(sums[o], divisor), &clipped);
-    report_clipped(counter, clipped);
+#define READ_SUM(o) sums[o]
+    STORE_RUN(READ_SUM, pass.out_length - first, inner)
 }
 
 #else
@@ -98,7 +108,7 @@ void planes(__global const IN_T *restrict in, __global OUT_T *restrict out, weig
         in += z * pass.in_length * pass.inner + max(x, 0);
         acc_t column[RUN];
         SLIDE(column, RUN, READ_COLUMN, TAPS, 0)
-        UNROLL for (int o = 0; o < RUN; o++) tile[o * PITCH + item] = x < 0 ? fill_x : column[o];
+        UNROLL for (int o = 0; o < RUN; o++) tile[o * PITCH + item] = FILLS && x < 0 ? fill_x : column[o];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -127,11 +137,8 @@ void planes(__global const IN_T *restrict in, __global OUT_T *restrict out, weig
 
     if (item >= width) return;
     out += (z * pass.out_length + first) * pass_x.out_length + left + item;
-    uint clipped = 0;
-    UNROLL for (int o = 0; o < RUN; o++)
-        if (first + o < pass.out_length)
-            out[o * pass_x.out_length] = from_acc(divide(tile[o * PITCH + item], divisor), &clipped);
-    report_clipped(counter, clipped);
+#define READ_TILE(o) tile[o * PITCH + item]
+    STORE_RUN(READ_TILE, pass.out_length - first, pass_x.out_length)
 }
 
 #endif

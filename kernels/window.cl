@@ -23,6 +23,7 @@
 #endif
 
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 
 typedef L(ACC_T) acc_t;
 
@@ -39,6 +40,19 @@ typedef L(ACC_T) acc_t;
 #define MULTIPLY_ADD(w, v, sum) fma((acc_t)(w), v, sum)
 #else
 #define MULTIPLY_ADD(w, v, sum) ((w) * (v) + (sum))
+#endif
+
+// ACCUMULATE adds a sample to a window's result so far, which starts as NEUTRAL.
+#if MODE == MODE_WEIGH
+#define ACCUMULATE(sum, v, weight) sum = MULTIPLY_ADD(weight, v, sum)
+#else
+#define ACCUMULATE(sum, v, weight) sum = COMBINE(sum, v)
+#endif
+
+#if PICKS
+#define NEUTRAL (MODE == MODE_MIN ? ACC_MAX : ACC_MIN)
+#else
+#define NEUTRAL 0
 #endif
 
 #if FLOAT_KEYS
@@ -62,7 +76,7 @@ INLINE acc_t divide(acc_t sum, float count) {
 #if MODE != MODE_SUM
     return sum;
 #elif GPU
-    float inverse = 1.0f / count;
+    float inverse = native_recip(count);
     acc_t guess = sum * inverse, rest = fma(-guess, (acc_t)(count), sum);
     return rest == rest ? fma(rest, (acc_t)(inverse), guess) : guess;
 #else
@@ -84,7 +98,7 @@ INLINE L(OUT_T) from_acc(acc_t v, uint *clipped) {
 INLINE acc_t load_some(__global const IN_T *p, int count) {
     if (W == 1 || count >= W) return to_acc(LOAD_LANES(p));
     IN_T lanes[W];
-    for (int i = 0; i < W; i++) lanes[i] = i < count ? p[i] : 0;
+    NO_UNROLL for (int i = 0; i < W; i++) lanes[i] = i < count ? p[i] : 0;
     return to_acc(LOAD_LANES(lanes));
 }
 
@@ -96,7 +110,7 @@ INLINE void store_some(acc_t v, __global OUT_T *p, int count, uint *clipped) {
     }
     ACC_T lanes[W];
     STORE_LANES(v, lanes);
-    for (int i = 0; i < count; i++) {
+    NO_UNROLL for (int i = 0; i < count; i++) {
 #if PICKS
         p[i] = FLIP_NEGATIVE(lanes[i]);
 #else
@@ -111,7 +125,7 @@ INLINE acc_t gather(__global const IN_T *row, int length, int first, int stride,
     IN_T samples[W];
     ACC_T lanes[W];
     int at[W];
-    UNROLL for (int i = 0; i < W; i++) {
+    NO_UNROLL for (int i = 0; i < W; i++) {
         at[i] = edge_index(first + i * stride, length, edge);
         samples[i] = row[max(at[i], 0)];
     }

@@ -149,9 +149,11 @@ func (s separable) plan(traits engine.Traits, inType volume.Type, in, out volume
 // reduces short blocks, and the other combines blocks that lie a step apart. Unlike
 // a running sum, this subtracts nothing, so it keeps NaNs and rounding local.
 func (s separable) inBlocks(traits engine.Traits, p pass, between volume.Type) []pass {
-	longest := 24
+	longest := 32
 	if traits.GPU {
 		longest = mostUnrolledBox
+	} else if traits.Go && s.mode.picks() {
+		longest = 8 // these have no vector instructions
 	}
 	if s.mode == Weigh || p.taps <= longest {
 		return []pass{p}

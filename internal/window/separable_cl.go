@@ -15,13 +15,17 @@ const (
 	gpuGroup            = 256
 )
 
+// isPlain reports whether neighbouring outputs share all but one of their inputs, and
+// depend on nothing else.
+func (p pass) isPlain() bool { return p.stride == 1 && p.step == 1 && p.start == 0 }
+
 // unrolled reports whether separable_gpu.cl can do a pass.
 func unrolled(traits engine.Traits, mode Mode, p pass) bool {
 	most := mostUnrolledBox
 	if mode == Weigh {
 		most = mostUnrolledWeights - 1
 	}
-	return traits.GPU && traits.MaxGroup >= gpuGroup && p.stride == 1 && p.step == 1 && p.start == 0 && p.taps <= most
+	return traits.GPU && traits.MaxGroup >= gpuGroup && p.isPlain() && p.taps <= most
 }
 
 // fuse joins the last two passes, if they are along y and x and one kernel can do
@@ -53,11 +57,11 @@ func launchPass(x *engine.Exec, mode Mode, p pass, src engine.Tile, start *engin
 	a := newArithmetic(x.Traits, mode, src.Type, dst.Type)
 	switch {
 	case !unrolled(x.Traits, mode, p):
-		return launchGeneral(x, a, p, src, start, dst)
+		return launchLooped(x, a, p, src, start, dst)
 	case p.axis == engine.X:
 		alongX := p
 		p = pass{
-			axis: engine.Y, taps: 1, stride: 1, step: 1, weights: []float32{1}, edge: volume.Nearest,
+			axis: engine.Y, taps: 1, stride: 1, step: 1, weights: []float32{1}, edge: p.edge,
 			divisor: p.divisor, in: p.in, out: p.out, thenX: &alongX,
 		}
 	}
@@ -68,28 +72,35 @@ func launchPass(x *engine.Exec, mode Mode, p pass, src engine.Tile, start *engin
 	return launchColumns(x, a, p, src, dst)
 }
 
-func launchGeneral(x *engine.Exec, a arithmetic, p pass, src engine.Tile, start *engine.Buffer, dst engine.Tile) error {
-	block, segment, group := 8, 512, 16
-	if x.GPU {
-		block, segment, group = 1, 1, min(x.MaxGroup, gpuGroup)
-	} else if a.lanes == 16 {
-		block = 4
-	}
+// launchLooped runs the kernels that take the number of taps as an argument.
+func launchLooped(x *engine.Exec, a arithmetic, p pass, src engine.Tile, start *engine.Buffer, dst engine.Tile) (err error) {
+	const mostShortTaps = 512
 	var weights *engine.Buffer
 	if a.mode == Weigh {
-		var err error
 		if weights, err = engine.Table(x, p.weights); err != nil {
 			return err
 		}
 	}
+	segment, group := 512, 16
+	if x.GPU {
+		segment, group = 1, min(x.MaxGroup, gpuGroup)
+	}
 	outer, inner := p.view()
 	_, length := p.lengths()
-	name, items := "across", outer*length*engine.CeilDiv(inner, segment)
-	if p.axis == engine.X {
-		name, items = "along", outer*engine.CeilDiv(length, segment)
+	args := []engine.Arg{src, dst, weights, p.argument(), a.fill(p.fill), engine.Float(p.divisor), a.counter(x, dst)}
+	if !x.GPU && p.isPlain() && p.taps <= mostShortTaps {
+		items := outer * engine.CeilDiv(length, 4) * engine.CeilDiv(inner, segment)
+		if p.axis == engine.X {
+			items = outer * engine.CeilDiv(length, segment)
+		}
+		program := a.program(x.Traits, "separable_cpu.cl").Flag("ALONG_X", p.axis == engine.X).Int("MOST_TAPS", mostShortTaps)
+		return x.Launch(program.Int("SEGMENT", segment), "short_pass", engine.Line(items, group), args...)
 	}
-	return x.Launch(a.program(x.Traits, "separable.cl").Int("BLOCK", block).Int("SEGMENT", segment), name, engine.Line(items, group),
-		src, dst, start, weights, p.argument(), a.fill(p.fill), engine.Float(p.divisor), a.counter(x, dst))
+	items := outer * length * engine.CeilDiv(inner, segment)
+	if inner == 1 {
+		items = outer * engine.CeilDiv(length, segment)
+	}
+	return x.Launch(a.program(x.Traits, "separable.cl").Int("SEGMENT", segment), "any_pass", engine.Line(items, group), append(args, start)...)
 }
 
 // counter returns where kernels count clipped samples, which picking never makes.
@@ -107,6 +118,11 @@ func (a arithmetic) weights(weights ...[]float32) engine.Value {
 	return engine.Values(slices.Concat(weights...)...)
 }
 
+func (a arithmetic) unrolledProgram(traits engine.Traits, p pass, tapsX, run, group int) engine.Program {
+	return a.program(traits, "separable_gpu.cl").Int("TAPS", p.taps).Int("TAPS_X", tapsX).Int("RUN", run).Int("GROUP", group).
+		Flag("FILLS", p.edge == volume.Constant)
+}
+
 func launchColumns(x *engine.Exec, a arithmetic, p pass, src, dst engine.Tile) error {
 	outer, inner := p.view()
 	_, length := p.lengths()
@@ -115,7 +131,7 @@ func launchColumns(x *engine.Exec, a arithmetic, p pass, src, dst engine.Tile) e
 	if inner%4 == 0 && src.Type.Size() <= Knob("CNARROW", 2) && p.taps <= 17 {
 		a.lanes, run = 4, Knob("CRUN4", 8)
 	}
-	program := a.program(x.Traits, "separable_gpu.cl").Int("TAPS", p.taps).Int("TAPS_X", 0).Int("RUN", run).Int("GROUP", group)
+	program := a.unrolledProgram(x.Traits, p, 0, run, group)
 	groups := outer * engine.CeilDiv(length, run) * engine.CeilDiv(inner/a.lanes, group)
 	return x.Launch(program, "columns", engine.Line(groups*group, group),
 		src, dst, a.weights(p.weights), p.argument(), a.fill(p.fill), engine.Float(p.divisor), a.counter(x, dst))
@@ -133,7 +149,7 @@ func launchPlanes(x *engine.Exec, a arithmetic, p pass, src, dst engine.Tile) er
 	// Strips of equal width, in the multiples of 8 that items take.
 	strips := engine.CeilDiv(p.out.X, (group-alongX.taps+1)/8*8)
 	width := engine.CeilDiv(p.out.X, 8*strips) * 8
-	program := a.program(x.Traits, "separable_gpu.cl").Int("TAPS", p.taps).Int("TAPS_X", alongX.taps).Int("RUN", run).Int("GROUP", group)
+	program := a.unrolledProgram(x.Traits, p, alongX.taps, run, group)
 	groups := p.out.Z * engine.CeilDiv(p.out.Y, run) * engine.CeilDiv(p.out.X, width)
 	return x.Launch(program, "planes", engine.Line(groups*group, group),
 		src, dst, a.weights(p.weights, alongX.weights), p.argument(), a.fill(p.fill), engine.Float(p.divisor), a.counter(x, dst),
