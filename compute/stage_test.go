@@ -98,7 +98,7 @@ func TestAConstantIsFilledOnceUnlessThatFails(t *testing.T) {
 func TestWhatCannotBeTiledSaysHowMuchItNeeds(t *testing.T) {
 	op := copying{before: func(*engine.Exec) error { return nil }, whole: true}
 	optest.EachFresh(t, func(c *engine.Config) { c.Budget = 1 << 20 }, func(t *testing.T, device *compute.Device) {
-		_, err := compute.Run[uint8](t.Context(), device, optest.Filled[uint8](volume.Cube(128), 1), op)
+		_, err := compute.Run[uint8](t.Context(), device, optest.Filled[uint8](volume.Cube(128), 1), compute.Chain(op, op))
 		if !errors.Is(err, compute.ErrOutOfMemory) || !strings.Contains(err.Error(), "needs at least 2.0") && !strings.Contains(err.Error(), "needs at least 4.0") {
 			t.Errorf("got %v", err)
 		}

@@ -44,7 +44,7 @@ func newDenseForm(traits engine.Traits, w Window) denseForm {
 		for size.Y%slab != 0 {
 			slab--
 		}
-		return denseForm{w, 4, Knob("DROWS", 8), slab}
+		return denseForm{w, 4, 8, slab}
 	case traits.Go:
 		return denseForm{w, 1, 1, 0}
 	case traits.GPU || w.Stride[engine.X] != 1:
@@ -68,7 +68,7 @@ func (f denseForm) launch(x *engine.Exec, weights []float32, in, out engine.Tile
 	}
 	a := newArithmetic(x.Traits, Weigh, volume.Float32, out.Type)
 	a.lanes = f.lanes
-	group, shape := min(x.MaxGroup, Knob("DGROUP", 128)), out.Shape()
+	group, shape := min(x.MaxGroup, 128), out.Shape()
 	program := a.program(x.Traits, "dense.cl").Int("ROWS", f.rows).Int("GROUP", group)
 	if f.slab > 0 {
 		program = program.Int("TAPS_Y", f.slab).Int("TAPS_X", f.Size[engine.X])

@@ -24,7 +24,7 @@ func (w Window) pad(x *engine.Exec, a arithmetic, in engine.Tile, box volume.Box
 	if err != nil {
 		return padded, err
 	}
-	rows, group, shape := Knob("PADROWS", 8), 64, box.Shape()
+	rows, group, shape := 8, 64, box.Shape()
 	a.out, a.lanes = a.acc, x.VectorWidth
 	if x.GPU {
 		group = min(x.MaxGroup, 128)

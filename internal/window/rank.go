@@ -62,22 +62,27 @@ func newRankForm(traits engine.Traits, w Window, t volume.Type) rankForm {
 	// Larger networks take seconds to compile, and outgrow the registers.
 	count, most := engine.ShapeOf(w.Size).Len(), 125
 	if traits.GPU {
-		most = Knob("RMOST", 225)
+		most = 343
 	}
 	f.network = count <= most
 	if w.Size[engine.Y] > w.Size[engine.Z] {
 		f.walk = engine.Y
 	}
 	if f.network && w.Stride[f.walk] == 1 && w.Size[f.walk] > 1 {
-		f.block[f.walk] = 2
-		if traits.GPU {
-			f.block[f.walk] = Knob("RRUN", 4)
+		// More outputs share more work, and make the network longer.
+		switch {
+		case traits.GPU && count <= 27:
+			f.block[f.walk] = 8
+		case traits.GPU && count <= 225:
+			f.block[f.walk] = 4
+		default:
+			f.block[f.walk] = 2
 		}
 	}
 	switch {
 	case w.Stride[engine.X] != 1:
 		f.lanes = 1
-	case traits.GPU && f.network && t.Size() <= 2 && Knob("RPACK", 1) == 1:
+	case traits.GPU && f.network && t.Size() <= 2:
 		f.arithmetic = f.widened(volume.Int16, volume.Uint16)
 		f.lanes = 2
 	}
@@ -104,7 +109,7 @@ func (f rankForm) launch(x *engine.Exec, place int, in, out engine.Tile) error {
 		items *= engine.CeilDiv(n, f.block[axis])
 	}
 	if x.GPU {
-		group = min(x.MaxGroup, Knob("RGROUP", 128))
+		group = min(x.MaxGroup, 128)
 	}
 	return x.Launch(program, "select_rank", engine.Line(items, group), padded, engine.Int4(padded.Shape()), out, engine.Int4(out.Shape()),
 		engine.Int4(engine.ShapeOf(f.Size)), engine.Int4(engine.ShapeOf(f.Stride)), engine.Int(place))

@@ -126,10 +126,10 @@ func (a arithmetic) unrolledProgram(traits engine.Traits, p pass, tapsX, run, gr
 func launchColumns(x *engine.Exec, a arithmetic, p pass, src, dst engine.Tile) error {
 	outer, inner := p.view()
 	_, length := p.lengths()
-	run, group := Knob("CRUN", 16), Knob("CGROUP", 128)
+	run, group := 16, 128
 	// Narrow samples need wider loads to keep the memory busy.
-	if inner%4 == 0 && src.Type.Size() <= Knob("CNARROW", 2) && p.taps <= 17 {
-		a.lanes, run = 4, Knob("CRUN4", 8)
+	if inner%4 == 0 && src.Type.Size() <= 2 && p.taps <= 17 {
+		a.lanes, run = 4, 8
 	}
 	program := a.unrolledProgram(x.Traits, p, 0, run, group)
 	groups := outer * engine.CeilDiv(length, run) * engine.CeilDiv(inner/a.lanes, group)
@@ -139,7 +139,10 @@ func launchColumns(x *engine.Exec, a arithmetic, p pass, src, dst engine.Tile) e
 
 func launchPlanes(x *engine.Exec, a arithmetic, p pass, src, dst engine.Tile) error {
 	alongX := *p.thenX
-	run, group := Knob("PRUN", 16), Knob("PGROUP", gpuGroup)
+	run, group := 16, gpuGroup
+	if a.mode == Weigh && p.taps > 32 {
+		run = 32 // fewer loads of the long halo
+	}
 	if alongX.taps > gpuGroup/3 && x.MaxGroup >= 2*gpuGroup {
 		group = 2 * gpuGroup
 	}
