@@ -50,6 +50,18 @@ func (d *Device) ownArray(end endpoint) *Array {
 	return nil
 }
 
+// IsResident reports whether a stage reads an array that lies on this device in
+// one buffer. All of it is then a tile at no cost, where a part takes a copy.
+func (d *Device) IsResident(stage *Stage) bool {
+	array := d.ownArray(stage.source)
+	if array == nil {
+		return false
+	}
+	array.mu.Lock()
+	defer array.mu.Unlock()
+	return len(array.parts) == 1
+}
+
 // isLocal reports whether the device can use end's memory directly.
 func (d *Device) isLocal(end endpoint) bool {
 	samples, _ := hostVolume(end)
