@@ -10,5 +10,6 @@ import (
 func table() []step.Step {
 	return slices.Concat[[]step.Step](
 		filterSteps(),
+		transformsSteps(),
 	)
 }

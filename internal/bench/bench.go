@@ -43,6 +43,7 @@ func Rows() []Row {
 	return slices.Concat(
 		filterRows(),
 		fftRows(),
+		transformsRows(),
 	)
 }
 

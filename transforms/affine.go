@@ -1,0 +1,95 @@
+package transforms
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/voxcl/voxcl/internal/engine"
+	"github.com/voxcl/voxcl/internal/resample"
+	"github.com/voxcl/voxcl/volume"
+)
+
+// Affine reads output voxel p from the input at Matrix·p, as
+// scipy.ndimage.affine_transform does.
+//
+// The result's voxel size along an axis is the distance in the input that one step
+// along it covers, and is unknown if that takes an unknown voxel size.
+type Affine struct {
+	// Matrix maps the output to the input, in voxels. It must be finite and not singular.
+	Matrix Matrix
+	// Shape is the output's. Zero means the input's.
+	Shape         volume.Shape
+	Interpolation Interpolation
+	// Edge is Constant by default.
+	Edge volume.Edge
+	Fill float64
+	_    [0]func()
+}
+
+// Definition implements compute.Op.
+func (a Affine) Definition() engine.Definition { return define("affine", a.build) }
+
+func (a Affine) build(d *engine.Device, in *engine.Stage) (*engine.Stage, volume.Vec, error) {
+	method, err := a.Interpolation.method(a.Edge, volume.Constant, a.Fill)
+	if err != nil {
+		return nil, volume.Vec{}, err
+	}
+	if _, err := a.Matrix.Inverse(); err != nil {
+		return nil, volume.Vec{}, err
+	}
+	out, err := resample.Affine(d, in, resample.Matrix(a.Matrix), cmp.Or(a.Shape, in.Info.Shape), method)
+	return out, a.Matrix.stepLengths(in.Info.Spacing), err
+}
+
+// stepLengths returns the length of each column, for voxels of the given size.
+func (m Matrix) stepLengths(spacing volume.Vec) volume.Vec {
+	var lengths [3]float64
+	for column := range lengths {
+		for row, size := range engine.VecAxes(spacing) {
+			if m[row][column] != 0 && size == 0 {
+				lengths[column] = 0
+				break
+			}
+			lengths[column] = math.Hypot(lengths[column], m[row][column]*size)
+		}
+	}
+	return vecOf(lengths)
+}
+
+// Shift moves the picture, as scipy.ndimage.shift does: out[p] = in(p − By).
+type Shift struct {
+	// By is in voxels.
+	By            volume.Vec
+	Interpolation Interpolation
+	// Edge is Constant by default.
+	Edge volume.Edge
+	Fill float64
+	_    [0]func()
+}
+
+// Definition implements compute.Op.
+func (s Shift) Definition() engine.Definition { return define("shift", s.build) }
+
+func (s Shift) build(d *engine.Device, in *engine.Stage) (*engine.Stage, volume.Vec, error) {
+	if !finite(s.By) {
+		return nil, volume.Vec{}, engine.Invalidf("the shift %v is not finite", s.By)
+	}
+	return Affine{Matrix: Translation(negated(s.By)), Interpolation: s.Interpolation, Edge: s.Edge, Fill: s.Fill}.build(d, in)
+}
+
+func finite(v volume.Vec) bool {
+	return max(math.Abs(v.Z), math.Abs(v.Y), math.Abs(v.X)) <= math.MaxFloat64
+}
+
+func negated(v volume.Vec) volume.Vec { return volume.Vec{Z: -v.Z, Y: -v.Y, X: -v.X} }
+
+// lengthOf turns a computed length, already whole, into an int.
+func lengthOf(axis int, length float64) (int, error) {
+	if !(length <= resample.MaxCoordinate) {
+		return 0, engine.Invalidf("the result would be too large: %.4g voxels along %s", length, engine.AxisNames[axis])
+	}
+	if length < 1 {
+		return 0, engine.Invalidf("the result would have no voxels along %s", engine.AxisNames[axis])
+	}
+	return int(length), nil
+}
