@@ -33,8 +33,9 @@ func (p *pass) run(t tiling, progress *tracker) error {
 	return each(p.job.ctx, t.count(), t.lanes, func(i int) error { return p.runTile(t.box(i), progress, 0) })
 }
 
-// mostRetries bounds how often a tile is cut again after running out of memory.
-const mostRetries = 8
+// These bound how often a tile is cut again after running out of memory, and by what
+// factor a cut may multiply its work.
+const mostRetries, mostRetryCost = 8, 64
 
 // runTile computes and stores one tile. If memory runs out before anything is
 // stored, it tries again with smaller tiles, or failing that with the same.
@@ -72,7 +73,8 @@ func (p *pass) runTile(box volume.Box, progress *tracker, retries int) error {
 	}
 	memory.trim()
 	smaller, planErr := p.plan(box, budget)
-	if planErr != nil {
+	// Where halos take most of the memory, halving it would take almost for ever.
+	if planErr != nil || smaller.cost > mostRetryCost*s.cost {
 		return p.runTile(box, progress, mostRetries)
 	}
 	if p.approximate {
