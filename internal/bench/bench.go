@@ -44,6 +44,7 @@ func Rows() []Row {
 		filterRows(),
 		fftRows(),
 		transformsRows(),
+		networkRows(),
 	)
 }
 

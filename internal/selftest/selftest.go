@@ -35,6 +35,7 @@ func Cases() []Case {
 		conversionCases(),
 		filterCases(),
 		transformsCases(),
+		networkCases(),
 	)
 }
 
