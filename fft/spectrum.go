@@ -32,7 +32,7 @@ func (s Spectrum) build(d *engine.Device, in *engine.Stage) (*engine.Stage, erro
 		return nil, err
 	}
 	stage := wholeLines("spectrum", spectrum, axes, in.Info.Shape, volume.Float32)
-	stage.Prepare = func(job *engine.Job) error { return spectral.RequireFinite(job, in) }
+	stage.Prepare = func(job *engine.Job) error { return spectral.RequireSafe(job, in, 0, 1) }
 	stage.Run = func(x *engine.Exec, in []engine.Tile, out engine.Tile) error {
 		if x.Go {
 			return magnitudeGo(x, out, in[0], axes)

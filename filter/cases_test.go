@@ -64,7 +64,7 @@ func TestIntegerResultsRoundOnceAndCountWhatTheyClip(t *testing.T) {
 
 func TestKernelLargerThanConstantMemory(t *testing.T) {
 	optest.Each(t, func(t *testing.T, device *compute.Device) {
-		op := filter.Convolve{Kernel: optest.Filled[float32](zyx(1, 129, 129), 1), Edge: volume.Constant}
+		op := filter.Convolve{Kernel: optest.Filled[float32](zyx(1, 129, 129), 1), Edge: volume.Constant, Method: filter.Direct}
 		optest.Check(t, device, optest.Filled[float32](zyx(1, 4, 4), 1), op, optest.Filled[float32](zyx(1, 4, 4), 16), optest.Tolerance{})
 	})
 }

@@ -1,11 +1,8 @@
 package filter
 
 import (
-	"fmt"
-	"math"
-	"slices"
-
 	"github.com/voxcl/voxcl/internal/engine"
+	"github.com/voxcl/voxcl/internal/spectral"
 	"github.com/voxcl/voxcl/internal/window"
 	"github.com/voxcl/voxcl/volume"
 )
@@ -19,6 +16,7 @@ type Convolve struct {
 	Edge   volume.Edge
 	Fill   float64
 	Stride volume.Shape
+	Method Method
 	_      [0]func()
 }
 
@@ -37,6 +35,7 @@ type Correlate struct {
 	Edge   volume.Edge
 	Fill   float64
 	Stride volume.Shape
+	Method Method
 	_      [0]func()
 }
 
@@ -48,19 +47,54 @@ func (c Correlate) Definition() engine.Definition {
 }
 
 func (c Convolve) stage(d *engine.Device, name string, in *engine.Stage, flip bool) (*engine.Stage, error) {
-	if _, err := engine.Describe(c.Kernel); err != nil {
-		return nil, fmt.Errorf("kernel: %w", err)
-	}
-	weights := c.Kernel.Data
-	if i := slices.IndexFunc(weights, func(v float32) bool { return v != v || math.IsInf(float64(v), 0) }); i >= 0 {
-		return nil, engine.Invalidf("the kernel holds %v", weights[i])
+	if err := spectral.CheckKernel(c.Kernel); err != nil {
+		return nil, err
 	}
 	w, err := window.New(c.Kernel.Shape, c.Stride, c.Edge, c.Fill)
 	if err != nil {
 		return nil, err
 	}
 	if flip {
-		w, weights = w.Flipped(), reversed(weights)
+		w = w.Flipped()
 	}
-	return window.Dense(d, name, in, w, weights)
+	task := convolution{device: d, name: name, in: in, window: w, kernel: c.Kernel, flip: flip}
+	switch c.Method {
+	case Auto:
+		return task.cheapest()
+	case Direct:
+		return task.direct()
+	case FFT:
+		return task.byFFT(nil)
+	}
+	return nil, engine.Invalidf("unknown method %v", c.Method)
+}
+
+// convolution is a checked [Convolve] or [Correlate].
+type convolution struct {
+	device *engine.Device
+	name   string
+	in     *engine.Stage
+	window window.Window
+	kernel *volume.Volume[float32]
+	flip   bool
+}
+
+// weights returns the kernel as the window applies it.
+func (c convolution) weights() []float32 {
+	if c.flip {
+		return reversed(c.kernel.Data)
+	}
+	return c.kernel.Data
+}
+
+func (c convolution) direct() (*engine.Stage, error) {
+	return window.Dense(c.device, c.name, c.in, c.window, c.weights())
+}
+
+// usedFill returns the fill value, or 0 if the edge rule takes none.
+func usedFill(w window.Window) float64 {
+	if w.Edge == volume.Constant {
+		return w.Fill
+	}
+	return 0
 }

@@ -106,7 +106,7 @@ func (c windowCase) op(t optest.T) (compute.Op, func(window []float64) float64) 
 }
 
 func directCorrelation(kernel *volume.Volume[float32], c windowCase) compute.Op {
-	return filter.Correlate{Kernel: kernel, Edge: c.edge, Fill: c.fill, Stride: c.stride}
+	return filter.Correlate{Kernel: kernel, Edge: c.edge, Fill: c.fill, Stride: c.stride, Method: filter.Direct}
 }
 
 func (c windowCase) formula(src *volume.Volume[float64], reduce func([]float64) float64) *volume.Volume[float64] {

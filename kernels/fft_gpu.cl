@@ -57,15 +57,9 @@ INLINE Complex times(Complex v, float2 w) { return complex_of(v.re * w.x - v.im 
     UNROLL for (int round = 0; round < ROUNDS(R); round++) {                                         \
         __global const float2 *w = twiddles + (uint)(round * ITEMS + item) % DONE;                   \
         UNROLL for (int r = 1; r < R; r++)                                                           \
-            if (DONE > 1) v[round * R + r] = times(v[round * R + r], TWIDDLE(r, DONE));              \
+            if (DONE > 1) v[round * R + r] = times(v[round * R + r], w[r * DONE]);                   \
         dft##R(v + round * R);                                                                       \
     }
-#if PRODUCTS
-INLINE float2 product(float2 a, float2 b) { return (float2)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
-#define TWIDDLE(r, DONE) (r < 4 || r % 4 == 0 ? w[r * DONE] : product(w[r % 4 * DONE], w[r / 4 * 4 * DONE]))
-#else
-#define TWIDDLE(r, DONE) w[r * DONE]
-#endif
 
 // EXCHANGE hands a stage's results to the items that need them for radix NEXT. A
 // GAP after each finished transform keeps the writes in different banks.
@@ -155,7 +149,7 @@ KERNEL void fft_lines(__global float2 *dst, __global const float2 *src, __global
 #define IS_OWN_MIRROR(k) ((least == 0 && k == 0) || (N % 2 == 0 && least <= N / 2 && !(least + ITEMS <= N / 2) && k == N / 2))
 
 // APPLY_STEP runs the step on one row. It issues a batch of loads before it uses any.
-#define BATCH (sizeof(StepInput) <= 4 ? BATCH_WORDS : sizeof(StepInput) <= 8 ? BATCH_WORDS / 2 : BATCH_WORDS / 4)
+#define BATCH (sizeof(StepInput) <= 4 ? 16 : sizeof(StepInput) <= 8 ? 8 : 4)
 #define APPLY_STEP(row, part, factor)                                                                       \
     const int y = (uint)(row) % pass.height, z = (uint)(row) / pass.height;                                 \
     UNROLL for (int batch = 0; batch < (HELD + BATCH - 1) / BATCH; batch++) {                               \

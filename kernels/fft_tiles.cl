@@ -48,14 +48,18 @@ INLINE float step_apply(float v, StepInput in, int x, int y, int z, STEP_PARAMS)
 
 #else
 
-#define STEP_PARAMS __global OUT_T *restrict tile, int4 size, int4 origin, __global uint *counter
-#define STEP_ARGS tile, size, origin, counter
+#define STEP_PARAMS __global OUT_T *restrict tile, int4 size, int4 origin, int4 stride, __global uint *counter
+#define STEP_ARGS tile, size, origin, stride, counter
 typedef int StepInput;
 
 INLINE StepInput step_load(int x, int y, int z, STEP_PARAMS) { return 0; }
 
 INLINE float step_apply(float v, StepInput in, int x, int y, int z, STEP_PARAMS) {
     x -= origin.x, y -= origin.y, z -= origin.z;
+#if STRIDED
+    if (x % stride.x || y % stride.y || z % stride.z) return v;
+    x /= stride.x, y /= stride.y, z /= stride.z;
+#endif
     if ((uint)x < size.x & (uint)y < size.y & (uint)z < size.z) {
         uint clipped = 0;
         tile[(z * size.y + y) * size.x + x] = to_out(v, &clipped);

@@ -13,13 +13,11 @@ type layout struct {
 	items, lines int
 	// split exchanges real and imaginary parts in turn, in half the local memory.
 	split     bool
-	products  bool
-	batch     int
 	registers int
 }
 
 const (
-	banks = 32
+	banks, warp = 32, 32
 	// mostHeld bounds an item's samples, and so its registers and the radix.
 	mostHeld = 32
 )
@@ -77,15 +75,26 @@ func (p *plan) cells() int {
 
 func (p *plan) fits(traits engine.Traits) bool {
 	// Some drivers keep a little local memory for themselves.
-	return p.items*p.lines <= min(traits.MaxGroup, 1024) && p.lines*p.cells()*p.cellBytes() <= traits.LocalMemory-256 &&
-		p.items*p.lines*p.leastRegisters() <= registerFile
+	return p.group() <= min(traits.MaxGroup, 1024) && p.lines*p.cells()*p.cellBytes() <= traits.LocalMemory-256 && p.resident() > 0
 }
 
-const registerFile = 64 << 10
+func (p *plan) group() int { return p.items * p.lines }
 
-func (p *plan) leastRegisters() int { return 2*p.held() + 32 }
+func (p *plan) warps() int { return engine.CeilDiv(p.group(), warp) }
 
-// cost estimates the time per sample, in instructions.
+// registersFor returns what each item may have if so many groups share a multiprocessor,
+// each quarter of which has 512 registers for each lane.
+func (p *plan) registersFor(groups int) int { return 512 / engine.CeilDiv(groups*p.warps(), 4) &^ 7 }
+
+// resident estimates how many groups a multiprocessor runs at once.
+func (p *plan) resident() (groups int) {
+	for groups < 32 && p.registersFor(groups+1) >= 2*p.held()+24 {
+		groups++
+	}
+	return groups
+}
+
+// cost estimates the time per sample, in instructions. Its weights were fitted on an H100.
 func (p *plan) cost() float64 {
 	const exchange, memory = 12, 70
 	work := exchange * float64((len(p.radices)-1)*p.padded)
@@ -95,18 +104,18 @@ func (p *plan) cost() float64 {
 	if p.bluestein() {
 		work *= 2
 	}
-	group := p.items * p.lines
-	work *= float64(engine.CeilDiv(group, banks)*banks) / float64(group*p.n)
+	work *= float64(p.warps()*warp) / float64(p.group()*p.n)
 	// Short runs of neighbouring samples waste memory bandwidth.
-	run := p.lines
+	run, crowding := p.lines, 0.006
 	if p.contiguous {
-		run = 2 * p.items
+		run, crowding = 2*p.items, 0.02
 	}
-	traffic := memory * (1 + 2/math.Pow(float64(min(run, 32)), 1.5))
-	// A multiprocessor overlaps memory and arithmetic only among several groups.
-	groups := min(registerFile/(group*p.leastRegisters()), 2048/group, 32)
-	idle := 1 + 0.4/float64(groups*groups) + 8/float64(groups*group*p.held())*128
-	return (traffic + work/2) * idle
+	traffic := memory * (1 + 2/math.Pow(float64(min(run, warp)), 1.5))
+	// Memory and arithmetic overlap only among several groups, with enough loads in flight.
+	groups := float64(p.resident())
+	idle := 1 + 0.4/(groups*groups) + 256/(groups*float64(p.group()*p.held()))
+	// Many samples to an item leave no registers for fused work, and compile slowly.
+	return (traffic + work/2) * idle * (1 + crowding*float64(max(p.held()-16, 0)))
 }
 
 // butterflyCost counts instructions per sample.
@@ -127,8 +136,14 @@ func planGPU(traits engine.Traits, n int, contiguous bool) (best *plan) {
 			return
 		}
 		for p.lines = 1; p.lines <= 128; p.lines *= 2 {
-			p.split = p.lines*p.padded*8 > 20<<10
+			p.split = true
+			if p.group() > traits.MaxGroup {
+				break
+			}
 			if cost := p.cost(); cost < bestCost && p.fits(traits) {
+				if p.registers = 0; !p.contiguous && !p.bluestein() && p.resident() < 4 {
+					p.registers = p.registersFor(p.resident())
+				}
 				best, bestCost = new(p), cost
 			}
 		}
@@ -137,7 +152,7 @@ func planGPU(traits engine.Traits, n int, contiguous bool) (best *plan) {
 		eachFactoring(padded, mostHeld, nil, func(radices []int) {
 			for _, radix := range radices {
 				for rounds := 1; rounds*radix <= mostHeld; rounds++ {
-					consider(plan{n, padded, radices, layout{contiguous: contiguous, items: engine.CeilDiv(padded/radix, rounds), batch: 16}})
+					consider(plan{n, padded, radices, layout{contiguous: contiguous, items: engine.CeilDiv(padded/radix, rounds)}})
 				}
 			}
 		})

@@ -120,33 +120,10 @@ func (c *Convolver) Complete(rows *engine.Buffer, planes Span) error {
 	return inOrder(steps...)
 }
 
-// KernelSpectrum stores the spectrum of a kernel whose centre is voxel K/2. One that
-// is larger than the grid wraps round it. The kernel's bytes count as scratch.
-func (c *Convolver) KernelSpectrum(dst *engine.Buffer, kernel *volume.Volume[float32]) error {
-	x, k := c.run.x, kernel.Shape
-	kernel = wrapped(kernel, c.Shape)
-	tile, err := x.NewTile(kernel.Shape.Box(), volume.Float32)
-	if err != nil {
-		return err
-	}
-	defer x.Free(tile.Buffer)
-	centre := volume.Point{Z: k.Z / 2 % c.Shape.Z, Y: k.Y / 2 % c.Shape.Y, X: k.X / 2 % c.Shape.X}
+// Convolve filters the image that load makes, and hands the result to store.
+func (c *Convolver) Convolve(rows *engine.Buffer, load Step, product Product, store Step) error {
 	return inOrder(
-		func() error { return x.Write(tile.Buffer, kernel.Bytes()) },
-		func() error { return c.Forward(dst, c.Planes(), loadPeriodic(tile, centre, c.Shape)) },
-		func() error { return c.Complete(dst, c.Planes()) })
-}
-
-// wrapped adds up the voxels of a kernel that fall on the same voxel of a grid.
-func wrapped(kernel *volume.Volume[float32], grid volume.Shape) *volume.Volume[float32] {
-	k := kernel.Shape
-	shape := volume.Shape{Z: min(k.Z, grid.Z), Y: min(k.Y, grid.Y), X: min(k.X, grid.X)}
-	if shape == k {
-		return kernel
-	}
-	sums := make([]float32, shape.Len())
-	for i, v := range kernel.Data {
-		sums[(i/k.X/k.Y%shape.Z*shape.Y+i/k.X%k.Y%shape.Y)*shape.X+i%k.X%shape.X] += v
-	}
-	return &volume.Volume[float32]{Shape: shape, Data: sums}
+		func() error { return c.Forward(rows, product.In, load) },
+		func() error { return c.Filter(rows, product) },
+		func() error { return c.Inverse(rows, product.Out, store) })
 }

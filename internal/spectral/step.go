@@ -99,14 +99,26 @@ func loadWhole(in engine.Tile) Step {
 // Store returns the step that fills a real tile with the grid's voxels from origin
 // on. It serves one pass.
 func Store(x *engine.Exec, out engine.Tile, origin volume.Point) Step {
+	return StoreEvery(x, out, origin, volume.Cube(1))
+}
+
+// StoreEvery is [Store] for the voxels that lie stride apart. It suits only
+// [Convolver.Inverse].
+func StoreEvery(x *engine.Exec, out engine.Tile, origin volume.Point, stride volume.Shape) Step {
 	shape := out.Shape()
-	step := Step{Program: stepProgram("STORE").Type("OUT", out.Type), Row: func(row []float32, z, y int) {
-		if z, y = z-origin.Z, y-origin.Y; z >= 0 && z < shape.Z && y >= 0 && y < shape.Y {
-			x.StoreRow(out, (z*shape.Y+y)*shape.X, row[origin.X:][:shape.X])
+	step := Step{Program: stepProgram("STORE").Type("OUT", out.Type).Flag("STRIDED", stride != volume.Cube(1))}
+	step.Row = func(row []float32, z, y int) {
+		z, y, row = z-origin.Z, y-origin.Y, row[origin.X:]
+		if min(z, y) < 0 || z%stride.Z+y%stride.Y != 0 || z/stride.Z >= shape.Z || y/stride.Y >= shape.Y {
+			return
 		}
-	}}
+		for i := 1; stride.X > 1 && i < shape.X; i++ {
+			row[i] = row[i*stride.X]
+		}
+		x.StoreRow(out, (z/stride.Z*shape.Y+y/stride.Y)*shape.X, row[:shape.X])
+	}
 	if !x.Go {
-		step.Args = []engine.Arg{out, engine.Int4(shape), engine.Int4(origin), x.ClipCounter(out)}
+		step.Args = []engine.Arg{out, engine.Int4(shape), engine.Int4(origin), engine.Int4(stride), x.ClipCounter(out)}
 	}
 	return step
 }
