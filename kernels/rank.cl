@@ -25,8 +25,9 @@ INLINE acc_t unless_nan(acc_t picked, acc_t largest) {
 // Two 16-bit keys share a register, and rows are read in aligned words.
 typedef uint key_t;
 #define WORD(slice, row, word) ((__global const uint *)(in + (slice) * next_slice + (row) * next_row))[word]
+#define STRADDLE(a, b) as_uint((ushort2)(as_ushort2(a).y, as_ushort2(b).x))
 #define KEY(slice, row, x) \
-    ((x) % 2 ? WORD(slice, row, (x) / 2) >> 16 | WORD(slice, row, (x) / 2 + 1) << 16 : WORD(slice, row, (x) / 2))
+    ((x) % 2 ? STRADDLE(WORD(slice, row, (x) / 2), WORD(slice, row, (x) / 2 + 1)) : WORD(slice, row, (x) / 2))
 #define LANES_OF(key) AS(L(ACC_T))(key)
 #if NVIDIA_MAJOR >= 9
 #if IN_IS_SIGNED

@@ -23,6 +23,17 @@ def ndimage_rows(name: str, dtype: str, function: str, parameter: int | np.ndarr
     return [row("cupy", "cupyx.scipy.ndimage"), row("scipy", "scipy.ndimage")]
 
 
+def gputools_row(name: str, dtype: str, function: str, parameter: int | np.ndarray) -> Row:
+    def prepare(_: Shape) -> Callable[[Array], Array]:
+        import gputools
+
+        call = getattr(importlib.import_module("gputools.convolve"), function)
+        argument = gputools.OCLArray.from_array(parameter) if isinstance(parameter, np.ndarray) else parameter
+        return lambda image: call(image, argument)
+
+    return Row(name, "gputools", dtype, prepare)
+
+
 ROWS = [
     *ndimage_rows("gauss5-f32", "float32", "gaussian_filter", 5),
     *ndimage_rows("mean7-u8", "uint8", "uniform_filter", 7),
@@ -31,4 +42,10 @@ ROWS = [
     *ndimage_rows("median5-u16", "uint16", "median_filter", 5),
     *ndimage_rows("max15-u16", "uint16", "maximum_filter", 15),
     *ndimage_rows("conv7-f32", "float32", "convolve", KERNEL),
+    gputools_row("gauss5-f32", "float32", "gaussian_filter", 5),
+    gputools_row("mean7-u8", "uint8", "uniform_filter", 7),
+    gputools_row("median3-u8", "uint8", "median_filter", 3),
+    gputools_row("median3-u16", "uint16", "median_filter", 3),
+    gputools_row("max15-u16", "uint16", "max_filter", 15),
+    gputools_row("conv7-f32", "float32", "convolve", KERNEL),
 ]
