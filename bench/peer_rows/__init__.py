@@ -1,5 +1,6 @@
 """What a peer's row is, and how it is timed. Peers are imported only when they run."""
 
+import functools
 import statistics
 import time
 from collections.abc import Callable
@@ -10,6 +11,8 @@ import numpy as np
 
 Shape = tuple[int, int, int]
 STANDARD: Shape = (128, 1024, 1024)
+# Slow work is timed three times if that takes this long, or once if one run does.
+PATIENCE_S = 0.75
 Array = TypeVar("Array")
 
 
@@ -61,6 +64,7 @@ def open_device(peer: str) -> Device:
     return Device("CPU", scipy.__version__, np.asarray, np.asarray, lambda: None)
 
 
+@functools.lru_cache(maxsize=4)
 def noise(shape: Shape, dtype: str) -> np.ndarray:
     random = np.random.default_rng(1)
     if np.issubdtype(dtype, np.integer):
@@ -77,6 +81,8 @@ def median_ms(work: Callable[[], object], finish: Callable[[], None], runs: int)
         work()
         finish()
         times.append(time.perf_counter() - start)
+        if len(times) > 3 and sum(times[1:]) > PATIENCE_S or len(times) > 1 and times[-1] > PATIENCE_S:
+            break
     return round(1000 * statistics.median(times[1:]), 3)
 
 

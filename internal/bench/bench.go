@@ -42,6 +42,7 @@ func fixed(op compute.Op) func(volume.Shape) (compute.Op, error) {
 func Rows() []Row {
 	return slices.Concat(
 		filterRows(),
+		awkwardRows(),
 		fftRows(),
 		transformsRows(),
 		networkRows(),
