@@ -42,6 +42,7 @@ without any, a voxel is read at its own index.
 			Name: "deskew", Summary: "Straighten a light-sheet stack", Example: "--angle 31.5 --step 400nm --axis x --coverslip", Define: deskewStep,
 			Help: "The pixel size must be known. If beads come out slanted, try --reverse.\n" + orderHelp,
 		},
+		{Name: "drift", Summary: "Align the frames of a time series", Help: driftHelp, Example: "--channel 1 --sequential", DefineStack: driftStep},
 		{Name: "crop", Summary: "Keep a box", Help: keepsType, Example: "--from 0,100,100 --shape 20,256,256", Define: cropStep},
 		{
 			Name: "pad", Summary: "Extend the image", Example: "--to fft --edge reflect", Define: padStep,

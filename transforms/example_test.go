@@ -108,3 +108,24 @@ func ExampleDeskew() {
 	show(transforms.Deskew{Angle: 60, Step: 0.2, PixelSize: 0.1, AlongX: true}, raw)
 	// Output: [[0 0 7 0 0] [0 0 8 0 0] [0 0 9 0 0]]
 }
+
+func ExampleMeasureDrift() {
+	ctx, shape := context.Background(), volume.Shape{Z: 1, Y: 64, X: 64}
+	device, err := compute.Open("go", nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer device.Close()
+	frames := []volume.Reader{spots(shape, volume.Vec{}, 0), spots(shape, volume.Vec{Y: 1.5, X: -3.2}, 0)}
+	drifts, err := transforms.MeasureDrift(ctx, device, frames, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	// The correction serves every channel of its frame.
+	aligned, err := compute.Run[float32](ctx, device, frames[1], drifts[1].Correction())
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.1f %v\n", drifts[1].Offset, aligned.Shape)
+	// Output: {0.0 1.5 -3.2} 1×64×64
+}
