@@ -151,3 +151,13 @@ func EachFresh(t *testing.T, adjust func(*engine.Config), test func(t *testing.T
 		})
 	}
 }
+
+// Fastest returns the shared OpenCL device if one is to be tested, and otherwise the
+// Go back end, for long tests of a method rather than of its kernels.
+func Fastest(t testing.TB) *compute.Device {
+	t.Helper()
+	if config, _ := openCLConfig(); config.OpenCL != nil && slices.Contains(Backends(), OpenCL) {
+		return Device(t, OpenCL)
+	}
+	return Device(t, Go)
+}
