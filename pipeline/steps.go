@@ -11,5 +11,6 @@ func table() []step.Step {
 	return slices.Concat[[]step.Step](
 		filterSteps(),
 		transformsSteps(),
+		deconvSteps(),
 	)
 }

@@ -25,6 +25,8 @@ func (a *app) commands() []*cobra.Command {
 		a.convertCommand(),
 		a.submitCommand(),
 		a.infoCommand(),
+		a.previewCommand(),
+		a.psfCommand(),
 		a.devicesCommand(),
 		a.selftestCommand(),
 		a.benchCommand(),
