@@ -46,6 +46,7 @@ func Rows() []Row {
 		fftRows(),
 		transformsRows(),
 		networkRows(),
+		deconvRows(),
 	)
 }
 

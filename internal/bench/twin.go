@@ -13,20 +13,30 @@ import (
 // AgainstTwin returns the relative error of got, op's result on src, in boxes at
 // two opposite corners and the centre.
 func AgainstTwin(ctx context.Context, src volume.Reader, op compute.Op, got volume.Reader) (float64, error) {
+	shape, size := got.Info().Shape, [3]int{6, 40, 300}
+	return againstTwinIn(ctx, src, op, got, sampleBox(shape, size, 0), sampleBox(shape, size, 1), sampleBox(shape, size, 2))
+}
+
+// sampleBox returns a box of at most the given size: for position 0 in the first
+// corner of a volume, for 1 at its centre, and for 2 in its last corner.
+func sampleBox(shape volume.Shape, size [3]int, position int) volume.Box {
+	var lo, hi [3]int
+	for axis, n := range engine.Axes(shape) {
+		lo[axis] = max(n-size[axis], 0) * position / 2
+		hi[axis] = min(lo[axis]+size[axis], n)
+	}
+	return engine.BoxOf(lo, hi)
+}
+
+func againstTwinIn(ctx context.Context, src volume.Reader, op compute.Op, got volume.Reader, boxes ...volume.Box) (float64, error) {
 	twin, err := compute.Open("go", nil)
 	if err != nil {
 		return 0, err
 	}
 	defer twin.Close()
 	judge := &comparer{got: got}
-	for position := range 3 {
-		var lo, hi [3]int
-		for axis, n := range engine.Axes(got.Info().Shape) {
-			size := min(n, [3]int{6, 40, 300}[axis])
-			lo[axis] = (n - size) * position / 2
-			hi[axis] = lo[axis] + size
-		}
-		if err := twin.RunTo(ctx, judge, src, op, &compute.RunOptions{Box: engine.BoxOf(lo, hi)}); err != nil {
+	for _, box := range boxes {
+		if err := twin.RunTo(ctx, judge, src, op, &compute.RunOptions{Box: box}); err != nil {
 			return 0, err
 		}
 	}

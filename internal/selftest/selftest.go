@@ -36,6 +36,7 @@ func Cases() []Case {
 		filterCases(),
 		transformsCases(),
 		networkCases(),
+		deconvCases(),
 	)
 }
 
