@@ -23,8 +23,8 @@ func ExampleRun() {
 }
 
 func ExampleDevice_RunTo() {
-	src := &volume.Volume[float32]{Shape: volume.Shape{Z: 1, Y: 1, X: 4}, Data: []float32{-3, 0.5, 1.5, 300}}
-	dst, err := volume.New[uint8](src.Shape)
+	src := &volume.Volume[float32]{Shape: volume.Shape{Z: 1, Y: 1, X: 4}, Data: []float32{-3, 0.5, 1.5, 70000}}
+	dst, err := volume.New[uint16](src.Shape)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -33,7 +33,7 @@ func ExampleDevice_RunTo() {
 		log.Fatal(err)
 	}
 	fmt.Println(dst.Data, report.Clipped, "clipped")
-	// Output: [0 0 2 255] 2 clipped
+	// Output: [0 0 2 65535] 2 clipped
 }
 
 func ExampleUpload() {

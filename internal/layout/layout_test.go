@@ -27,7 +27,7 @@ var layers = [][]string{
 	{"measure", "fft", "filter", "transforms", "expr", "noise", "stats", "denoise", "deconv", "nn"},
 	{"internal/selftest", "internal/bench", "internal/preview"},
 	{"pipeline"},
-	{"cmd/voxcl"},
+	{"cmd/voxcl", "examples/*"},
 }
 
 // fileLayer knows nothing of devices.

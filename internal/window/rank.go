@@ -32,7 +32,7 @@ func Rank(d *engine.Device, name string, in *engine.Stage, w Window, place int) 
 	}
 	form := newRankForm(d.Traits(), w, in.Info.Type)
 	stage.Scratch = func(_ []volume.Box, out volume.Box) []int64 {
-		return []int64{engine.SizeOf(form.Window.padded(out, form.block), form.acc)}
+		return []int64{engine.SizeOf(form.padded(out, form.block), form.acc)}
 	}
 	stage.Run = func(x *engine.Exec, in []engine.Tile, out engine.Tile) error {
 		if x.Go {
