@@ -10,6 +10,7 @@ import (
 func table() []step.Step {
 	return slices.Concat[[]step.Step](
 		filterSteps(),
+		fftSteps(),
 		transformsSteps(),
 		deconvSteps(),
 	)

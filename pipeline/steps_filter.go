@@ -105,18 +105,18 @@ func declareKernel(p *step.Params) func(in *step.Input) (*volume.Volume[float32]
 }
 
 func convolveStep(p *step.Params) step.Build {
-	load, f := declareKernel(p), declareFilter(p)
+	load, f, method := declareKernel(p), declareFilter(p), declareMethod(p)
 	return func(in *step.Input) (compute.Op, error) {
 		kernel, err := load(in)
-		return filter.Convolve{Kernel: kernel, Edge: *f.edge, Fill: *f.fill, Stride: *f.stride}, err
+		return filter.Convolve{Kernel: kernel, Edge: *f.edge, Fill: *f.fill, Stride: *f.stride, Method: *method}, err
 	}
 }
 
 func correlateStep(p *step.Params) step.Build {
-	load, f := declareKernel(p), declareFilter(p)
+	load, f, method := declareKernel(p), declareFilter(p), declareMethod(p)
 	return func(in *step.Input) (compute.Op, error) {
 		kernel, err := load(in)
-		return filter.Correlate{Kernel: kernel, Edge: *f.edge, Fill: *f.fill, Stride: *f.stride}, err
+		return filter.Correlate{Kernel: kernel, Edge: *f.edge, Fill: *f.fill, Stride: *f.stride, Method: *method}, err
 	}
 }
 

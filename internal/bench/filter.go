@@ -17,7 +17,7 @@ func filterRows() []Row {
 		if err != nil {
 			return nil, err
 		}
-		return filter.Convolve{Kernel: kernel.(*volume.Volume[float32])}, nil
+		return filter.Convolve{Kernel: kernel.(*volume.Volume[float32]), Method: filter.Direct}, nil
 	}
 	return []Row{
 		row("gauss5-f32", volume.Float32, filter.Gaussian{Sigma: volume.Iso(5)}, 1e-5),

@@ -34,6 +34,7 @@ func Cases() []Case {
 	return slices.Concat(
 		conversionCases(),
 		filterCases(),
+		fftCases(),
 		transformsCases(),
 		networkCases(),
 		deconvCases(),
