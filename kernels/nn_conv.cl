@@ -39,7 +39,7 @@ typedef float Lanes;
 #define CHUNK (288 / (TAPS_X * TAPS_Y))
 
 // add_patch adds one patch of some input channels. Its first sample is at (y, x).
-INLINE void add_patch(float sums[BLOCK][ROWS], __global const float *restrict in, __local const float *w,
+INLINE void add_patch(float sums[BLOCK][ROWS], __global const float *in, __local const float *w,
                       int inputs, int y, int x, const Pass *p) {
     int width = p->in.size.x, height = p->in.size.y;
     in += (long)y * width + x;
@@ -86,8 +86,8 @@ INLINE void store(__global float *out, float sums[BLOCK][ROWS], int channels, in
 typedef V(float) Lanes;
 
 // add_patch adds one patch of every input channel. Its first sample is at (y, x).
-INLINE void add_patch(Lanes sums[BLOCK][ROWS], __global const float *restrict in, long plane,
-                      __global const float *restrict w, int y, int x, const Pass *p) {
+INLINE void add_patch(Lanes sums[BLOCK][ROWS], __global const float *in, long plane,
+                      __global const float *w, int y, int x, const Pass *p) {
     int width = p->in.size.x, height = p->in.size.y;
     const int counting[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     V(int) xs = x + VLOAD(counting);

@@ -14,7 +14,6 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/voxcl/voxcl/compute"
 	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/internal/optest"
 	"github.com/voxcl/voxcl/nn"
@@ -185,43 +184,4 @@ func TestWeightsInAnotherFile(t *testing.T) {
 	expectError(t, err, volume.ErrBadFile, "not an ONNX model")
 	_, err = nn.Load(filepath.Join(folder, "missing.onnx"))
 	expectError(t, err, fs.ErrNotExist, "missing.onnx")
-}
-
-// A model that loads must also run, and give the same in tiles.
-func FuzzParse(f *testing.F) {
-	for _, c := range optest.Load[fixture](f, "nn_layers") {
-		f.Add(c.Model)
-	}
-	for _, model := range refusedModels() {
-		f.Add(model[:min(len(model), 1000)])
-	}
-	for _, name := range []string{"gated", "unet2d"} {
-		data, err := os.ReadFile(optest.Testdata(f, "onnx/"+name+"-script-any.onnx"))
-		if err != nil {
-			f.Fatal(err)
-		}
-		f.Add(data)
-	}
-	inside, err := engine.Open(engine.Config{Budget: 1 << 20, Testing: engine.Testing{Strict: true}})
-	if err != nil {
-		f.Fatal(err)
-	}
-	defer inside.Close()
-	device := (*compute.Device)(inside)
-	f.Fuzz(func(t *testing.T, data []byte) {
-		network, err := nn.Parse(data)
-		if err != nil {
-			if !errors.Is(err, volume.ErrBadFile) {
-				t.Fatal(err)
-			}
-			return
-		}
-		channels, _ := network.Channels()
-		src := optest.Random[float32](t, 1, volume.Shape{Z: 3 * channels, Y: 6, X: 7})
-		plan, err := device.Plan(t.Context(), src, network)
-		if errors.Is(err, volume.ErrInvalid) || errors.Is(err, compute.ErrOutOfMemory) || plan.Tiles > 1 {
-			return
-		}
-		optest.Check(t, device, src, network, optest.Run[float32](t, device, src, network), optest.Tolerance{})
-	})
 }

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"sync/atomic"
+	"sync"
 
 	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/volume"
@@ -23,8 +23,9 @@ type Network struct {
 	// Along each axis, a well-suited size n gives scale*n voxels, give or take slack.
 	scale, slack [3]float64
 
-	// last saves packing the weights again for each stack of a batch.
-	last atomic.Pointer[plan]
+	// recent saves packing the weights again for each stack of a batch.
+	mu     sync.Mutex
+	recent []*plan
 }
 
 // New returns the network that applies layers, in order, to images with so many
@@ -123,9 +124,28 @@ type plan struct {
 }
 
 func (n *Network) planFor(shape [3]int, traits engine.Traits) (*plan, error) {
-	if last := n.last.Load(); last != nil && last.in == shape && last.traits == traits {
-		return last, nil
+	const mostRecent = 8
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, p := range n.recent {
+		if p.in == shape && p.traits == traits {
+			return p, nil
+		}
 	}
+	p, err := n.newPlan(shape, traits)
+	if err != nil {
+		return nil, err
+	}
+	for _, other := range n.recent {
+		if other.key == p.key {
+			p.weights = other.weights
+		}
+	}
+	n.recent = append([]*plan{p}, n.recent[:min(len(n.recent), mostRecent-1)]...)
+	return p, nil
+}
+
+func (n *Network) newPlan(shape [3]int, traits engine.Traits) (*plan, error) {
 	padded, out, err := n.graph(shape, n.keepsSize)
 	if err != nil {
 		return nil, err
@@ -146,11 +166,8 @@ func (n *Network) planFor(shape [3]int, traits engine.Traits) (*plan, error) {
 		}
 		*padded = *mirrored
 	}
-	if p.program, err = compile(in, out, traits); err != nil {
-		return nil, err
-	}
-	n.last.Store(p)
-	return p, nil
+	p.program, err = compile(in, out, traits)
+	return p, err
 }
 
 // Definition implements compute.Op.

@@ -112,12 +112,17 @@ func (c *call) pad() (*tensor, error) {
 	if err := cmp.Or(within("padding", before, -mostReach, mostReach), within("padding", after, -mostReach, mostReach)); err != nil {
 		return nil, err
 	}
+	// What negative amounts cut off is not there to be reflected.
+	var cutBefore, cutAfter [3]int
 	for axis := range before {
-		if edge != volume.Constant && before[axis]*after[axis] < 0 {
-			c.fail("cropping one end of an axis and padding the other is supported only with a constant")
-		}
+		cutBefore[axis], before[axis] = min(before[axis], 0), max(before[axis], 0)
+		cutAfter[axis], after[axis] = min(after[axis], 0), max(after[axis], 0)
 	}
-	return pad(c.image(0), before, after, edge, float32(c.scalar(2, 0)))
+	kept, err := pad(c.image(0), cutBefore, cutAfter, volume.Constant, 0)
+	if err != nil {
+		return nil, err
+	}
+	return pad(kept, before, after, edge, float32(c.scalar(2, 0)))
 }
 
 // cut is what a Slice keeps of one axis, as it is given.

@@ -82,6 +82,10 @@ func (c *call) window(size []int) window {
 		total := 0
 		if rule != "VALID" {
 			total = max(w.extent(axis)-1-(n-1)%w.stride[axis], 0)
+			if w.stride[axis] > w.extent(axis)+1 {
+				// Runtimes disagree on where the windows then lie.
+				c.fail(`attribute "auto_pad" is not supported with a stride so much longer than the window`)
+			}
 		}
 		if w.before[axis] = total / 2; rule == "SAME_LOWER" {
 			w.before[axis] = total - total/2

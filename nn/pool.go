@@ -59,6 +59,9 @@ func (p pool) apply(in *tensor) (*tensor, error) {
 		if max(p.before[axis], p.after[axis]) >= p.size[axis] {
 			return nil, engine.Invalidf("the padding along %s is not less than the window", engine.AxisNames[axis])
 		}
+		if p.size[axis] > 1 && n < p.dilation[axis] {
+			return nil, &sizeError{axis, "the image could fall between the taps of a window"}
+		}
 		shape[axis] = p.positions(axis, n)
 		if p.ceil {
 			startInside := engine.CeilDiv(n+p.before[axis], p.stride[axis])

@@ -44,7 +44,7 @@ func compile(in, out *tensor, traits engine.Traits) (*program, error) {
 	if parameters > mostWeights {
 		return nil, engine.Invalidf("the network has %d weights, and the limit is %d", parameters, mostWeights)
 	}
-	p.weights = make([]float32, 1, 1+parameters) // a buffer cannot be empty
+	p.weights = make([]float32, 1, 1+parameters+parameters/16) // a buffer cannot be empty
 	for _, s := range p.steps {
 		if op, ok := s.op.(weighted); ok {
 			p.weights = op.pack(p.weights, traits)

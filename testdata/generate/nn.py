@@ -143,6 +143,7 @@ def resampling() -> Iterator[Case]:
     for mode in ("constant", "reflect", "edge", "wrap"):
         yield layer(f"pad {mode}", small, "Pad", ints(0, 0, 1, 2, 3, 0, 0, 0, 2, 1), np.float32(1.5), mode=mode)
     yield layer("pad and crop", FLAT, "Pad", ints(-2, 3, 1, -4), "", ints(-2, 3))
+    yield layer("wrap and crop", FLAT, "Pad", ints(0, 0, -2, 3, 0, 0, 1, -4), mode="wrap")
     yield layer("slice", DEEP, "Slice", ints(1, 2, 3), ints(2, 2**62, -1), ints(1, 2, 4))
 
 
