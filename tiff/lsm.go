@@ -54,7 +54,7 @@ func readLSM(c *container, req request) (*stack, error) {
 	record := make([]byte, lsmBytes) // older records are shorter
 	copy(record, stored[:min(int64(len(stored)), max(int64(le.Uint32(stored[lsmRecordSize:])), lsmScanType+2))])
 	count := func(at int) int { return max(1, int(int32(le.Uint32(record[at:])))) }
-	real := func(at int) float64 { return math.Float64frombits(le.Uint64(record[at:])) }
+	double := func(at int) float64 { return math.Float64frombits(le.Uint64(record[at:])) }
 
 	const stackScan, planeSeries, stackSeries = 0, 3, 6
 	if scan := le.Uint16(record[lsmScanType:]); scan != stackScan && scan != planeSeries && scan != stackSeries {
@@ -84,9 +84,9 @@ func readLSM(c *container, req request) (*stack, error) {
 	s := pages.stack(order)
 	s.seriesCount = int(seriesCount)
 	s.meta.Spacing = volume.Vec{
-		Z: units.Micrometres(real(lsmVoxelZ), "m"), Y: units.Micrometres(real(lsmVoxelY), "m"), X: units.Micrometres(real(lsmVoxelX), "m"),
+		Z: units.Micrometres(double(lsmVoxelZ), "m"), Y: units.Micrometres(double(lsmVoxelY), "m"), X: units.Micrometres(double(lsmVoxelX), "m"),
 	}
-	s.meta.FrameInterval = units.Seconds(real(lsmInterval), "s")
+	s.meta.FrameInterval = units.Seconds(double(lsmInterval), "s")
 	if at := le.Uint32(record[lsmColours:]); at != 0 {
 		s.meta.ChannelNames, err = readLSMNames(c, int64(at))
 	}

@@ -67,7 +67,7 @@ func (l *level) decode(cell place, room func(size int) []byte) ([]byte, error) {
 	}
 	defer stored.Close()
 	storedBytes := int(product(l.chunks)) * l.sample.size
-	if err := l.encoding.check(stored, storedBytes); err != nil {
+	if err := l.check(stored, storedBytes); err != nil {
 		return nil, err
 	}
 	samples := room(l.chunkBytes())
