@@ -222,14 +222,30 @@ func expectOrderly(t *testing.T, path string, data []byte, opts *OpenOptions) {
 	}
 }
 
-func eachTestFile(f *testing.F, visit func(path string)) {
+func eachTestFile(t testing.TB, visit func(path string)) {
 	for _, pattern := range []string{"*.tif", "*.stk", "*.lsm", "set/*.tif"} {
 		paths, err := filepath.Glob("testdata/files/" + pattern)
-		must(f, err)
+		must(t, err)
 		for _, path := range paths {
 			visit(path)
 		}
 	}
+}
+
+func TestEveryByteSpoiled(t *testing.T) {
+	if os.Getenv("VOXCL_TEST_LONG") != "1" {
+		t.Skip("VOXCL_TEST_LONG is not set")
+	}
+	path := filepath.Join(t.TempDir(), "a.tif")
+	eachTestFile(t, func(source string) {
+		data := readFile(t, source)
+		for i, was := range data[:min(len(data), 1200)] {
+			for _, data[i] = range []byte{0, 0xff, was + 1, was ^ 0x40} {
+				expectOrderly(t, path, data, nil)
+			}
+			data[i] = was
+		}
+	})
 }
 
 func FuzzContainer(f *testing.F) {

@@ -3,6 +3,7 @@ package tiff
 import (
 	"encoding/xml"
 	"io"
+	"path/filepath"
 	"strings"
 )
 
@@ -83,6 +84,10 @@ func omeRoot(text string) (uuid string, ok bool) {
 			return uuid, root.Name.Local == "OME"
 		}
 	}
+}
+
+func hasOMEName(path string) bool {
+	return strings.EqualFold(filepath.Ext(strings.TrimSuffix(path, filepath.Ext(path))), ".ome")
 }
 
 func isOME(description string) bool {

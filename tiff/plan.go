@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/voxcl/voxcl/internal/chunk"
 	"github.com/voxcl/voxcl/volume"
@@ -59,8 +57,7 @@ func newPlan(path string, meta volume.Metadata, compression Compression) (*plan,
 			p.predictor = deltaPredictor
 		}
 	}
-	name := strings.ToLower(filepath.Base(path))
-	wantsOME := filepath.Ext(strings.TrimSuffix(name, filepath.Ext(name))) == ".ome"
+	wantsOME := hasOMEName(path)
 	switch _, known := omeTypes[t]; {
 	case !known && wantsOME:
 		return nil, fmt.Errorf("%w: %s: OME-TIFF has no type for %v; use a plain .tif name or another type", volume.ErrInvalid, path, t)

@@ -38,6 +38,8 @@ func interpret(c *container, req request) (*stack, error) {
 	switch kind := microManagerKind(c); {
 	case isOME(description):
 		return readOME(c, description, req)
+	case hasOMEName(c.path) && c.first.has(tagDescription) && strings.TrimSpace(description) == "" && kind == "":
+		return nil, c.errorf("the place for its OME-XML is blank: writing it never finished; %w", errStale)
 	case kind != "":
 		return nil, c.errorf("%s is not supported; %w", kind, errStale)
 	case c.first.has(tagLSM):

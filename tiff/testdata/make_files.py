@@ -163,6 +163,7 @@ def ome() -> None:
     write(refuse("escape/a.ome.tif", "not inside its folder"), data[0], ome_xml(escape, "a"))
     write(refuse("unplaced.ome.tif", "planes are missing"), data, ome_xml(ome_image("<TiffData/>", channels=3)))
     write(refuse("broken.ome.tif", "OME-XML is damaged"), data, ome_xml(ome_image("<TiffData/>"))[:-20])
+    write(refuse("blank.ome.tif", "never finished"), data, b"    ")
     renamed = ome_image(ome_member(0, "MMStack.ome.tif", "m"), channels=1)
     write(expect("renamed.ome.tif", data[0], "ZYX", **facts), data[0], ome_xml(renamed))
     positions = [ome_image(f'<TiffData IFD="{i}"/><TiffData IFD="{i + 2}" FirstZ="1"/>', channels=1) for i in range(2)]
