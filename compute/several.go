@@ -93,9 +93,11 @@ func automatic(configs []engine.Config) (allowed []engine.Config) {
 // slurmGaveNoGPU covers the one case that drivers do not: they hide the GPUs that
 // these variables leave out, but show all if none is set.
 func slurmGaveNoGPU() bool {
-	return os.Getenv("SLURM_JOB_ID") != "" && !slices.ContainsFunc([]string{
-		"SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK",
-	}, func(name string) bool { return os.Getenv(name) != "" })
+	return os.Getenv("SLURM_JOB_ID") != "" && !slices.ContainsFunc(slurmGPUVariables, func(name string) bool { return os.Getenv(name) != "" })
+}
+
+var slurmGPUVariables = []string{
+	"SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK",
 }
 
 // assign gives each want a device of its own that take agrees to. Wants with the

@@ -19,22 +19,19 @@ import (
 type part struct {
 	frame, channel int
 	boxes          []volume.Box
-	// taken counts the boxes that devices have begun.
-	taken atomic.Int64
+	// Each of the devices that share the part starts with the box of its own index,
+	// and then takes the next that is free.
+	sharers int
+	taken   atomic.Int64
 }
 
-func (p *part) take() (volume.Box, bool) {
-	if i := int(p.taken.Add(1) - 1); i < len(p.boxes) {
-		return p.boxes[i], true
-	}
-	return volume.Box{}, false
-}
+func (p *part) next() int { return p.sharers + int(p.taken.Add(1)-1) }
 
 func partsOf(out stackfile.Output, meta volume.Metadata) (parts []*part) {
 	for frame := range meta.Frames {
 		for channel := range meta.Channels {
 			if boxes := out.Boxes(frame, channel); len(boxes) > 0 {
-				parts = append(parts, &part{frame: frame, channel: channel, boxes: boxes})
+				parts = append(parts, &part{frame: frame, channel: channel, boxes: boxes, sharers: 1})
 			}
 		}
 	}
@@ -132,22 +129,22 @@ func (w *work) divide(p *part) error {
 		}
 		boxes = append(boxes, engine.Cut(box, engine.ShapeOf(size))...)
 	}
-	p.boxes = boxes
+	p.boxes, p.sharers = boxes, len(w.slots)
 	return nil
 }
 
 // store computes boxes of a part on one device until none is left. They share a
 // job, so that what is estimated from the whole volume is estimated once.
 func (w *work) store(ctx context.Context, s *slot, p *part) error {
-	box, ok := p.take()
-	if !ok {
+	first := slices.Index(w.slots, s) % p.sharers
+	if first >= len(p.boxes) {
 		return nil
 	}
 	src, plan, err := w.source(ctx, s, p)
 	if err != nil {
 		return err
 	}
-	if plan.Approximate && w.run.chunked && box != src.Info().Shape.Box() {
+	if plan.Approximate && w.run.chunked && p.boxes[first] != src.Info().Shape.Box() {
 		w.note("an iterative step was run on this shard's part alone, so it has that step's tiling error")
 	}
 	dst, err := w.out.Volume(p.frame, p.channel)
@@ -161,8 +158,11 @@ func (w *work) store(ctx context.Context, s *slot, p *part) error {
 	defer leave()
 	return s.engine().Do(ctx, func(job *engine.Job) error {
 		stage, err := engine.Source(src)
-		for ; ok && err == nil; box, ok = p.take() {
-			reported := 0.0
+		if err != nil {
+			return err
+		}
+		for i := first; i < len(p.boxes); i = p.next() {
+			box, reported := p.boxes[i], 0.0
 			_, err = job.Write(dst, stage, box, func(p engine.Progress) {
 				w.advance((p.Fraction-reported)*float64(box.Shape().Len()), p)
 				reported = p.Fraction
@@ -172,7 +172,7 @@ func (w *work) store(ctx context.Context, s *slot, p *part) error {
 			}
 		}
 		w.collect(s, job)
-		return err
+		return nil
 	})
 }
 

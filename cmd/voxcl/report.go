@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
+	"github.com/voxcl/voxcl/compute"
 	"github.com/voxcl/voxcl/internal/outfile"
 	"github.com/voxcl/voxcl/internal/stackfile"
 	"github.com/voxcl/voxcl/internal/step"
@@ -60,6 +62,14 @@ func checkReportPath(path string, overwrite bool) error {
 	return nil
 }
 
+// deviceLabel tells identical cards apart.
+func deviceLabel(device compute.DeviceInfo) string {
+	if device.Index < 0 {
+		return device.String()
+	}
+	return fmt.Sprintf("%d: %v", device.Index, device)
+}
+
 func writeReport(path string, results []pipeline.Result, outcome error) error {
 	r := report{Version: version.String(), ExitCode: exitCode(outcome), Files: []fileReport{}}
 	if code, ok := errors.AsType[reported](outcome); ok {
@@ -76,7 +86,7 @@ func writeReport(path string, results []pipeline.Result, outcome error) error {
 			file.Error = result.Err.Error()
 		}
 		for _, device := range result.Devices {
-			file.Devices = append(file.Devices, device.String())
+			file.Devices = append(file.Devices, deviceLabel(device))
 		}
 		r.Files = append(r.Files, file)
 	}
