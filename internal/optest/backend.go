@@ -136,6 +136,17 @@ func Each(t *testing.T, test func(t *testing.T, device *compute.Device)) {
 	}
 }
 
+// EachOneForm is [Each] for kernels that are the same on a GPU and a CPU, and so
+// gain nothing from a second build as [AsGPU].
+func EachOneForm(t *testing.T, test func(t *testing.T, device *compute.Device)) {
+	t.Helper()
+	for _, backend := range Backends() {
+		if backend != AsGPU || !slices.Contains(Backends(), OpenCL) {
+			t.Run(backend, func(t *testing.T) { test(t, Device(t, backend)) })
+		}
+	}
+}
+
 // EachFresh runs test on a new device of every back end, whose configuration adjust
 // may change, and fails if the test leaves memory allocated.
 func EachFresh(t *testing.T, adjust func(*engine.Config), test func(t *testing.T, device *compute.Device)) {
