@@ -24,7 +24,7 @@ func TestCameraMoments(t *testing.T) {
 	shape := volume.Shape{Z: 4, Y: 150, X: 150}
 	n := float64(shape.Len())
 	camera := noise.Camera{Exposure: 0.5, Gain: 2.2, Offset: 100, ReadNoise: 1.6, Seed: 3}
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	optest.EachOneForm(t, func(t *testing.T, device *compute.Device) {
 		for _, light := range []float32{0, 3, 50, 2e6} {
 			mean, variance := stat.MeanVariance(widen(optest.Run[float32](t, device, optest.Filled(shape, light), camera).Data), nil)
 			electrons := 0.5 * float64(light)
@@ -47,14 +47,14 @@ func TestKernelsCameraIsTheSameEverywhere(t *testing.T) {
 	}
 	camera := noise.Camera{Gain: 0.46, Offset: 100, ReadNoise: 1.6, Seed: 1<<40 + 7}
 	want := optest.Run[float32](t, optest.Device(t, optest.Go), light, camera)
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	optest.EachOneForm(t, func(t *testing.T, device *compute.Device) {
 		optest.Check(t, device, light, camera, want, optest.Tolerance{})
 	})
 }
 
 func TestCameraOddInput(t *testing.T) {
 	nan, inf := float32(math.NaN()), float32(math.Inf(1))
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	optest.EachOneForm(t, func(t *testing.T, device *compute.Device) {
 		optest.Check(t, device, optest.Line(-5, 0, nan, inf, -inf, 1e-42), noise.Camera{Offset: 7}, optest.Line(7, 7, nan, inf, 7, 7), optest.Tolerance{})
 	})
 	device, line := optest.Device(t, optest.Go), optest.Line[float32](1)

@@ -59,7 +59,7 @@ func TestKernelsPerlinMatchesItsFormula(t *testing.T) {
 		blank := compute.Blank{Shape: shape}
 		twin := optest.Run[float32](t, optest.Device(t, optest.Go), blank, p)
 		optest.Equal(t, "the formula", twin, want, 1e-5)
-		optest.Each(t, func(t *testing.T, device *compute.Device) {
+		optest.EachOneForm(t, func(t *testing.T, device *compute.Device) {
 			optest.Check(t, device, blank, p, twin, optest.Tolerance{})
 		})
 	}
@@ -67,7 +67,7 @@ func TestKernelsPerlinMatchesItsFormula(t *testing.T) {
 
 func TestPerlinIsZeroOnTheLatticeOnly(t *testing.T) {
 	shape := volume.Shape{Z: 7, Y: 11, X: 1001}
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	optest.EachOneForm(t, func(t *testing.T, device *compute.Device) {
 		p := Perlin{Cell: volume.Vec{Z: 3, Y: 5, X: 10}, Octaves: 2}
 		out := optest.Run[float32](t, device, compute.Blank{Shape: shape}, p)
 		for i, v := range out.Data {
