@@ -23,6 +23,8 @@ type Row struct {
 	In, Out volume.Type
 	// Op returns the operation for an input of the given shape.
 	Op func(shape volume.Shape) (compute.Op, error)
+	// Number stands in for Op where the result is one number.
+	Number func(ctx context.Context, device *compute.Device, src volume.Reader) (float64, error)
 	// Tolerance is relative to the largest value; 0 means exact.
 	Tolerance float64
 	// Verify, if set, returns the relative error of got, for operations whose twin
@@ -42,6 +44,7 @@ func fixed(op compute.Op) func(volume.Shape) (compute.Op, error) {
 func Rows() []Row {
 	return slices.Concat(
 		filterRows(),
+		pointwiseRows(),
 		awkwardRows(),
 		fftRows(),
 		transformsRows(),
@@ -70,6 +73,9 @@ func (r Row) Run(ctx context.Context, device *compute.Device, shape volume.Shape
 	src, err := check.Random(1, volume.Info{Shape: shape, Type: r.In})
 	if err != nil {
 		return result, err
+	}
+	if r.Number != nil {
+		return r.runNumber(ctx, device, src)
 	}
 	op, err := r.Op(shape)
 	if err != nil {
@@ -153,8 +159,12 @@ func (r Row) verify(ctx context.Context, src check.Image, op compute.Op, got che
 	} else {
 		relative, err = AgainstTwin(ctx, src, op, got)
 	}
-	if err == nil && !(relative <= r.Tolerance) {
-		err = fmt.Errorf("wrong result: the error is %.3g of the largest value, and the tolerance %g", relative, r.Tolerance)
+	return relative, cmp.Or(err, r.judge(relative))
+}
+
+func (r Row) judge(relative float64) error {
+	if !(relative <= r.Tolerance) {
+		return fmt.Errorf("wrong result: the error is %.3g of the largest value, and the tolerance %g", relative, r.Tolerance)
 	}
-	return relative, err
+	return nil
 }

@@ -33,6 +33,9 @@ var odd = volume.Shape{Z: 11, Y: 37, X: 141}
 func Cases() []Case {
 	return slices.Concat(
 		conversionCases(),
+		exprCases(),
+		noiseCases(),
+		statsCases(),
 		filterCases(),
 		fftCases(),
 		transformsCases(),
