@@ -13,5 +13,7 @@ func table() []step.Step {
 		fftSteps(),
 		transformsSteps(),
 		deconvSteps(),
+		exprSteps(),
+		noiseSteps(),
 	)
 }

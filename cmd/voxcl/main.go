@@ -24,6 +24,7 @@ func (a *app) commands() []*cobra.Command {
 		a.runCommand(),
 		a.convertCommand(),
 		a.submitCommand(),
+		a.simulateCommand(),
 		a.infoCommand(),
 		a.previewCommand(),
 		a.psfCommand(),
@@ -35,9 +36,10 @@ func (a *app) commands() []*cobra.Command {
 
 // app is one invocation: its streams, and the flags that all subcommands have.
 type app struct {
-	stdout, stderr io.Writer
-	commandLine    string
-	quiet          bool
+	stdout, stderr  io.Writer
+	commandLine     string
+	quiet, profiled bool
+	profile         *compute.Profile
 	deviceFlags
 	// opened is closed when the command ends.
 	opened []*compute.Device
@@ -65,9 +67,13 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		}
 	}()
 	root, understood := a.root(), false
-	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+		understood = true
+		a.startProfile(cmd)
+	}
 	root.SetArgs(append([]string{}, args...)) // for nil, cobra reads os.Args
 	cmd, err := root.ExecuteContextC(ctx)
+	a.printProfile()
 	if err == nil {
 		err = results.err
 	}
@@ -103,6 +109,7 @@ func (a *app) root() *cobra.Command {
 	root.SetErr(a.stderr)
 	a.addDeviceFlags(root.PersistentFlags())
 	root.PersistentFlags().BoolVarP(&a.quiet, "quiet", "q", false, "print nothing but results and errors")
+	root.PersistentFlags().BoolVar(&a.profiled, "profile", false, "print the time and GB/s of each kernel and transfer, and the memory used")
 	root.AddGroup(&cobra.Group{ID: "steps", Title: "Steps:"})
 	root.AddCommand(a.stepCommands()...)
 	root.AddCommand(a.commands()...)
