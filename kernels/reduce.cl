@@ -3,8 +3,8 @@
 // With PAIR, the same for the products or squared differences of two tiles.
 //
 // Samples are loaded CHUNK at a time, as one vector. On a GPU the items stride
-// through the tile together, and a group merges its items in local memory. On a
-// CPU each item takes one stretch, with LANES independent sums.
+// through the tile together, with AHEAD loads in flight each, and a group merges its
+// items in local memory. On a CPU each item takes one stretch, with LANES independent sums.
 
 typedef struct {
     wide sum, least, most;
@@ -24,21 +24,20 @@ typedef union {
 } in_chunk;
 #define CHUNK (LOADED / PARTS)
 
-#if PAIR
+#if !PAIR
+#define OTHER_T IN_T
+#define OTHER_IS_INT 1
+#endif
 typedef PASTE(OTHER_T, LOADED) other_vector;
 typedef union {
     other_vector all;
     OTHER_T each[LOADED];
 } other_chunk;
-#else
-#define OTHER_T IN_T
-#define OTHER_IS_INT 1
-#endif
 
 // What is added up: squared differences, or products about two centres.
 typedef struct {
     wide centre, other_centre;
-    int differences, unused;
+    int differences;
 } terms;
 
 typedef struct {
@@ -86,6 +85,30 @@ INLINE void take(totals *t, int lane, int index, IN_T a, OTHER_T b, terms of) {
 #endif
 }
 
+// take_quickly takes a whole chunk, if it can without a test for each sample.
+INLINE bool take_quickly(totals *t, in_chunk a) {
+#if PAIR || IN_IS_COMPLEX || LANES > 1 || IN_IS_INT && IN_BITS > 16
+    return false;
+#elif IN_IS_INT
+    int sum = 0, least = t->least[0], most = t->most[0];
+#pragma unroll
+    for (int k = 0; k < CHUNK; k++) sum += a.each[k], least = min(least, (int)a.each[k]), most = max(most, (int)a.each[k]);
+    t->sum[0] = wide_add(t->sum[0], WIDEN(sum)), t->least[0] = least, t->most[0] = most;
+    return true;
+#else
+    IN_T zero = 0;
+#pragma unroll
+    for (int k = 0; k < CHUNK; k++) zero += 0 * a.each[k];
+    if (zero != 0) return false;
+#pragma unroll
+    for (int k = 0; k < CHUNK; k++) {
+        t->sum[0] = wide_add(t->sum[0], WIDEN(a.each[k]));
+        t->least[0] = fmin(t->least[0], a.each[k]), t->most[0] = fmax(t->most[0], a.each[k]);
+    }
+    return true;
+#endif
+}
+
 INLINE record lane_record(totals *t, int lane) {
 #if PAIR
     record r = {t->sum[lane], (wide)0, t->most[lane], t->skipped[lane], t->first_skipped[lane]};
@@ -121,19 +144,25 @@ void reduce(__global const IN_T *restrict in, __global const OTHER_T *restrict o
     int chunks = count / CHUNK, item = get_global_id(0), items = get_global_size(0);
 #if GROUP > 1
     int first = item, end = chunks, step = items;
-#pragma unroll 4
 #else
     int share = (chunks + items - 1) / items, first = item * share, end = min(first + share, chunks), step = 1;
 #endif
-    for (int c = first; c < end; c += step) {
-        in_chunk a = {((__global const in_vector *)in)[c]};
-#if PAIR
-        other_chunk b = {((__global const other_vector *)other)[c]};
-#else
-        in_chunk b = a;
-#endif
+    for (int c = first; c < end; c += AHEAD * step) {
+        in_chunk a[AHEAD];
+        other_chunk b[AHEAD];
 #pragma unroll
-        for (int k = 0; k < CHUNK; k++) take(&t, k % LANES, c * CHUNK + k, SAMPLE(a.each, k), b.each[k], of);
+        for (int j = 0; j < AHEAD; j++) {
+            int at = j == 0 || c + j * step < end ? c + j * step : c;
+            a[j].all = ((__global const in_vector *)in)[at];
+            b[j].all = PAIR ? ((__global const other_vector *)other)[at] : (other_vector)0;
+        }
+#pragma unroll
+        for (int j = 0; j < AHEAD; j++) {
+            if (j > 0 && c + j * step >= end) break;
+            if (take_quickly(&t, a[j])) continue;
+#pragma unroll
+            for (int k = 0; k < CHUNK; k++) take(&t, k % LANES, (c + j * step) * CHUNK + k, SAMPLE(a[j].each, k), b[j].each[k], of);
+        }
     }
     for (int i = chunks * CHUNK + item; i < count; i += items) take(&t, 0, i, SAMPLE(in, i), PAIR ? other[i] : 0, of);
 

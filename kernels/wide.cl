@@ -10,6 +10,8 @@ typedef double wide;
 INLINE wide wide_add(wide a, wide b) { return a + b; }
 INLINE wide wide_sub(wide a, wide b) { return a - b; }
 INLINE wide wide_mul(wide a, wide b) { return a * b; }
+INLINE wide wide_div(wide a, wide b) { return a / b; }
+INLINE float wide_float(wide a) { return a; }
 INLINE wide wide_max(wide a, wide b) { return a > b ? a : b; }
 INLINE wide wide_min(wide a, wide b) { return a < b ? a : b; }
 
@@ -25,7 +27,7 @@ INLINE wide exact_sum(float a, float b) {
 
 INLINE wide wide_add(wide a, wide b) {
     wide high = exact_sum(a.x, b.x);
-    return exact_sum(high.x, high.y + (a.y + b.y));
+    return isinf(high.x) ? (wide)(high.x, 0.0f) : exact_sum(high.x, high.y + (a.y + b.y));
 }
 
 INLINE wide wide_sub(wide a, wide b) { return wide_add(a, -b); }
@@ -36,6 +38,12 @@ INLINE wide wide_mul(wide a, wide b) {
     return exact_sum(product, fma(a.x, b.x, -product) + (a.x * b.y + a.y * b.x));
 }
 
+INLINE wide wide_div(wide a, wide b) {
+    wide rough = (wide)(a.x / b.x, 0.0f);
+    return isinf(rough.x) ? rough : exact_sum(rough.x, wide_sub(a, wide_mul(rough, b)).x / b.x);
+}
+
+INLINE float wide_float(wide a) { return a.x; }
 INLINE bool wide_less(wide a, wide b) { return a.x < b.x || (a.x == b.x && a.y < b.y); }
 INLINE wide wide_max(wide a, wide b) { return wide_less(b, a) ? a : b; }
 INLINE wide wide_min(wide a, wide b) { return wide_less(a, b) ? a : b; }
@@ -50,9 +58,7 @@ INLINE wide widen_long(long v) { return v < 0 ? -widen_integer(abs(v) >> 48, abs
 INLINE wide widen_ulong(ulong v) { return widen_integer(v >> 48, v); }
 
 // WIDEN takes any type of sample. All its conditions but the sign are constant.
-#define WIDEN(v)                                                                 \
-    (sizeof(v) < 4 || (__typeof__(v))0.5f != 0 ? (wide)((float)(v), 0.0f) \
-     : (v) < 0                                 ? widen_long(v)            \
-                                               : widen_ulong(v))
+#define WIDEN(v) \
+    (sizeof(v) < 4 || (__typeof__(v))0.5f != 0 ? (wide)((float)(v), 0.0f) : (v) < 0 ? widen_long(v) : widen_ulong(v))
 
 #endif

@@ -38,18 +38,25 @@ func pointAt(tile engine.Tile, i int) volume.Point {
 	return tile.Box.Min.Add(volume.Point{Z: i / shape.X / shape.Y, Y: i / shape.X % shape.Y, X: i % shape.X})
 }
 
+// groupSize is a power of two on a GPU, and otherwise 1.
+func groupSize(x *engine.Exec) int {
+	if !x.GPU {
+		return 1
+	}
+	return 1 << (bits.Len(uint(min(x.MaxGroup, 256))) - 1)
+}
+
 // recordWords is the size of reduce.cl's record in 64-bit words.
 const recordWords = 4
 
 func (t terms) onDevice(x *engine.Exec, in []engine.Tile) ([]Summary, error) {
 	tile, other, count := in[0], in[len(in)-1], in[0].Shape().Len()
-	group, lanes, loaded, mostGroups := 1, 8, 16, 4*x.ComputeUnits
+	group, lanes, ahead, loaded := groupSize(x), 8, 1, 16
 	if x.GPU {
-		group, lanes = 1<<(bits.Len(uint(min(x.MaxGroup, 256)))-1), 1
-		loaded = max(16/max(tile.Type.Size(), other.Type.Size()), 2)
+		lanes, ahead, loaded = 1, 4, max(16/max(tile.Type.Size(), other.Type.Size()), 2)
 	}
 	// The records stay within the room that every tile has for tables.
-	groups := min(engine.CeilDiv(count, max(32*group, 4096)), mostGroups, 1024)
+	groups := min(engine.CeilDiv(count, max(32*group, 4096)), 4*x.ComputeUnits, 1024)
 	words := make([]uint64, groups*recordWords)
 	records, err := x.Alloc(int64(8 * len(words)))
 	if err != nil {
@@ -57,7 +64,7 @@ func (t terms) onDevice(x *engine.Exec, in []engine.Tile) ([]Summary, error) {
 	}
 	defer x.Free(records)
 	program := WideProgram(x, "reduce.cl").Type("IN", tile.Type).Flag("PAIR", len(in) > 1).
-		Int("GROUP", group).Int("LANES", lanes).Int("LOADED", loaded)
+		Int("GROUP", group).Int("LANES", lanes).Int("AHEAD", ahead).Int("LOADED", loaded)
 	if len(in) > 1 {
 		program = program.Type("OTHER", other.Type)
 	}
