@@ -1,0 +1,105 @@
+package measure
+
+import (
+	"fmt"
+
+	"github.com/voxcl/voxcl/internal/engine"
+	"github.com/voxcl/voxcl/volume"
+)
+
+// Axis is the direction of a projection.
+type Axis uint8
+
+// The axes.
+const (
+	AlongZ Axis = iota
+	AlongY
+	AlongX
+)
+
+// String returns "z", "y" or "x".
+func (a Axis) String() string {
+	if a > AlongX {
+		return fmt.Sprintf("Axis(%d)", uint8(a))
+	}
+	return engine.AxisNames[a]
+}
+
+// Statistic is what a projection makes of each line.
+type Statistic uint8
+
+// The statistics.
+const (
+	Max Statistic = iota
+	Min
+	Mean
+	Sum
+)
+
+// String returns the name in lower case.
+func (s Statistic) String() string {
+	if s > Sum {
+		return fmt.Sprintf("Statistic(%d)", uint8(s))
+	}
+	return [...]string{"max", "min", "mean", "sum"}[s]
+}
+
+// Project reduces each line along an axis to one voxel, as NumPy does with keepdims. The zero
+// Project is the maximum intensity projection along Z. A NaN makes NaN of its line.
+//
+// Max and Min keep the sample type. Mean and Sum give float32, but add in float64, and a
+// wider destination receives that accuracy; integers summed into integers are exact.
+type Project struct {
+	Statistic Statistic
+	Axis      Axis
+	_         [0]func()
+}
+
+// Definition implements compute.Op.
+func (p Project) Definition() engine.Definition { return engine.Define("project", p.build) }
+
+func (p Project) build(_ *engine.Device, in *engine.Stage) (*engine.Stage, error) {
+	if p.Statistic > Sum || p.Axis > AlongX {
+		return nil, engine.Invalidf("there is no projection of %v along %v", p.Statistic, p.Axis)
+	}
+	if err := engine.RequireReal(in); err != nil {
+		return nil, err
+	}
+	length := engine.Axes(in.Info.Shape)[p.Axis]
+	l := lines{axis: int(p.Axis), fold: [...]fold{greatest, least, wideSum, wideSum}[p.Statistic], piece: length, divisor: 1}
+	if p.Statistic == Mean {
+		l.divisor = float64(length)
+	}
+	stage := l.stage("project", in, in.Info.Type)
+	// The one voxel left stands for the whole line.
+	*[...]*float64{&stage.Info.Spacing.Z, &stage.Info.Spacing.Y, &stage.Info.Spacing.X}[p.Axis] *= float64(length)
+	if l.fold == wideSum {
+		stage.Info.Type, stage.Converts, stage.Run = volume.Float32, true, l.sumAsAnyType
+		stage.Scratch = func(_ []volume.Box, out volume.Box) []int64 { return []int64{engine.SizeOf(out, volume.Float64)} }
+	}
+	return stage, nil
+}
+
+// sumAsAnyType goes through the type that loses the least.
+func (l lines) sumAsAnyType(x *engine.Exec, in []engine.Tile, out engine.Tile) error {
+	through := out.Type
+	switch {
+	case out.Type.IsInteger() && in[0].Type.IsInteger() && in[0].Type.Size() < 8 && l.divisor == 1:
+		l.fold, through = integerSum, exactType(in[0].Type)
+	case x.Go || out.Type.IsInteger() && x.Doubles:
+		through = volume.Float64
+	case out.Type.IsInteger():
+		through = volume.Float32
+	}
+	if through == out.Type {
+		return l.run(x, in[0], nil, out)
+	}
+	sums, err := x.NewTile(out.Box, through)
+	if err == nil {
+		err = l.run(x, in[0], nil, sums)
+	}
+	if err != nil {
+		return err
+	}
+	return x.ConvertTile(out, sums)
+}
