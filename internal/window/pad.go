@@ -40,9 +40,13 @@ func padGo[T engine.Real](x *engine.Exec, w Window, in engine.Tile, box volume.B
 	if err != nil {
 		return nil, err
 	}
+	return engine.Samples[T](tile.Buffer), padInto(x, w, in, tile, load)
+}
+
+func padInto[T engine.Real](x *engine.Exec, w Window, in, tile engine.Tile, load func(row []T, at int)) error {
 	padded, fill := engine.Samples[T](tile.Buffer), sampleOf[T](w.Fill)
-	from, shape, offset := in.Shape(), box.Shape(), box.Min.Sub(in.Box.Min)
-	return padded, x.Parallel(shape.Z*shape.Y, func(first, end int) {
+	from, shape, offset := in.Shape(), tile.Shape(), tile.Box.Min.Sub(in.Box.Min)
+	return x.Parallel(shape.Z*shape.Y, func(first, end int) {
 		row := make([]T, from.X)
 		for i := first; i < end; i++ {
 			line := padded[i*shape.X:][:shape.X]
