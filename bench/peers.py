@@ -8,6 +8,7 @@ Each module of peer_rows lists its rows in ROWS.
 """
 
 import argparse
+import contextlib
 import importlib
 import json
 import pkgutil
@@ -43,7 +44,8 @@ def main() -> None:
     results = []
     for row in rows:
         if row.name in names and row.peer in args.peers.split(","):
-            results.append(measure(row, args.shape or row.shape, args.runs, not args.no_host))
+            with contextlib.redirect_stdout(sys.stderr):  # gputools prints as it loads
+                results.append(measure(row, args.shape or row.shape, args.runs, not args.no_host))
             print(results[-1], file=sys.stderr, flush=True)
     json.dump({"rows": results}, sys.stdout, indent=1)
     print()

@@ -10,10 +10,13 @@ import (
 func table() []step.Step {
 	return slices.Concat[[]step.Step](
 		filterSteps(),
+		enhanceSteps(),
 		fftSteps(),
 		transformsSteps(),
 		deconvSteps(),
 		exprSteps(),
 		noiseSteps(),
+		denoiseSteps(),
+		measureSteps(),
 	)
 }

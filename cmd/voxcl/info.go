@@ -13,13 +13,14 @@ import (
 
 // imageInfo is what info --json prints. Null means unknown.
 type imageInfo struct {
-	Shape         [5]int      `json:"shape"`
-	Type          string      `json:"dtype"`
-	Spacing       [3]*float64 `json:"spacing_um"`
-	FrameInterval *float64    `json:"frame_interval_s"`
-	ChannelNames  []string    `json:"channel_names,omitempty"`
-	SeriesCount   int         `json:"series_count"`
-	Provenance    string      `json:"provenance,omitempty"`
+	Shape         [5]int        `json:"shape"`
+	Type          string        `json:"dtype"`
+	Spacing       [3]*float64   `json:"spacing_um"`
+	FrameInterval *float64      `json:"frame_interval_s"`
+	ChannelNames  []string      `json:"channel_names,omitempty"`
+	SeriesCount   int           `json:"series_count"`
+	Provenance    string        `json:"provenance,omitempty"`
+	Stats         []volumeStats `json:"stats,omitempty"`
 }
 
 func (a *app) infoCommand() *cobra.Command {
@@ -29,17 +30,27 @@ func (a *app) infoCommand() *cobra.Command {
 		Args:  needs("one INPUT", 1, 1),
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	withStats := cmd.Flags().Bool("stats", false, "also measure each time point and channel: range, percentiles, mean and noise")
 	flags := addInputFlags(cmd)
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		in, err := flags.open(args[0])
 		if err != nil {
 			return err
 		}
 		defer in.Close()
-		if *asJSON {
-			return a.printJSON(describeImage(in))
+		info := describeImage(in)
+		if *withStats {
+			if info.Stats, err = a.measureStack(cmd.Context(), in); err != nil {
+				return err
+			}
 		}
-		return a.printImage(in)
+		if *asJSON {
+			return a.printJSON(info)
+		}
+		if err := a.printImage(in); err != nil || !*withStats {
+			return err
+		}
+		return a.printStats(info.Stats)
 	}
 	return cmd
 }

@@ -28,6 +28,7 @@ func (a *app) commands() []*cobra.Command {
 		a.infoCommand(),
 		a.previewCommand(),
 		a.psfCommand(),
+		a.compareCommand(),
 		a.devicesCommand(),
 		a.selftestCommand(),
 		a.benchCommand(),

@@ -46,6 +46,7 @@ func Rows() []Row {
 		filterRows(),
 		pointwiseRows(),
 		awkwardRows(),
+		denoiseRows(),
 		fftRows(),
 		transformsRows(),
 		networkRows(),

@@ -41,6 +41,9 @@ func Cases() []Case {
 		transformsCases(),
 		networkCases(),
 		deconvCases(),
+		enhanceCases(),
+		denoiseCases(),
+		measureCases(),
 	)
 }
 

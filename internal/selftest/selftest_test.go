@@ -83,9 +83,9 @@ func TestSoak(t *testing.T) {
 		}
 		run(len(cases), func(i int, got check.Image) { results[i] = got })
 		run(warmUp, compare)
-		before := measure(t, device)
+		before := footprintOf(t, device)
 		run(operations-warmUp, compare)
-		after := measure(t, device)
+		after := footprintOf(t, device)
 		t.Logf("%v: %+v before, %+v after", device.Info(), before, after)
 		if after.heap > before.heap+slack || after.resident > before.resident+slack || after.device > before.device+slack ||
 			after.goroutines > before.goroutines {
@@ -99,7 +99,7 @@ type footprint struct {
 	goroutines             int
 }
 
-func measure(t *testing.T, device *compute.Device) footprint {
+func footprintOf(t *testing.T, device *compute.Device) footprint {
 	debug.FreeOSMemory()
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
