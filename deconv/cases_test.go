@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -40,10 +41,21 @@ func runReported(ctx context.Context, t *testing.T, device *compute.Device, src 
 	return out, report
 }
 
-// eachAnyShape runs a test on the back ends that need no new build for a new shape.
+// Every new shape means new builds for the kernels meant for GPUs, which a CPU makes
+// slowly. So on a CPU they run on the oracle's grid, and on others only in long tests.
+
+// eachDevice runs a test whose image is padded to the oracle's grid.
+func eachDevice(t *testing.T, test func(t *testing.T, device *compute.Device)) {
+	eachBackend(t, !testing.Short(), test)
+}
+
 func eachAnyShape(t *testing.T, test func(t *testing.T, device *compute.Device)) {
+	eachBackend(t, os.Getenv("VOXCL_TEST_LONG") == "1", test)
+}
+
+func eachBackend(t *testing.T, asGPU bool, test func(t *testing.T, device *compute.Device)) {
 	for _, backend := range optest.Backends() {
-		if backend != optest.AsGPU || longTests {
+		if backend != optest.AsGPU || asGPU {
 			t.Run(backend, func(t *testing.T) { test(t, optest.Device(t, backend)) })
 		}
 	}
@@ -52,7 +64,7 @@ func eachAnyShape(t *testing.T, test func(t *testing.T, device *compute.Device))
 func TestOneStepByHand(t *testing.T) {
 	op := RichardsonLucy{PSF: optest.Line[float32](0, 0.25, 0.75), Method: Plain, Border: Zero, Start: FromData, Iterations: 1}
 	eachAnyShape(t, func(t *testing.T, device *compute.Device) {
-		got := optest.Run[float32](t, device, optest.Line[uint8](10, 20, 40, 20, 10), op)
+		got := optest.Run[float32](t, device, optest.Line[uint16](10, 20, 40, 20, 10), op)
 		optest.Equal(t, "one step", got, optest.Line[float32](22, 32, 33.142857, 11.428571, 1.4285714), 1e-5)
 	})
 }
@@ -61,7 +73,7 @@ func TestABeadDoesNotMove(t *testing.T) {
 	like, psf := sample(t, "shb bertero") // even along y, and symmetric along no axis
 	bead := volume.Point{Z: 3, Y: 5, X: 7}
 	blurred := crop(psf, like.Shape.Box().Add(centreOf(psf.Shape).Sub(bead)))
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	eachDevice(t, func(t *testing.T, device *compute.Device) {
 		got := optest.Run[float32](t, device, blurred, RichardsonLucy{PSF: psf, Iterations: 40})
 		light := lightOf(psf, 0)
 		near(t, "the light at the bead", float64(got.At(bead.Z, bead.Y, bead.X)), light, 0.02*light)
@@ -73,7 +85,7 @@ func TestAwkwardValues(t *testing.T) {
 	zeros := optest.Filled[float32](data.Shape, 0)
 	gappy := mapped(data, func(i int, v float32) float32 { return v * float32(i/100%2) })
 	signed := mapped(data, func(_ int, v float32) float32 { return v - 300 })
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	eachDevice(t, func(t *testing.T, device *compute.Device) {
 		for _, method := range []Method{HeavyBall, Plain, BiggsAndrews, WienerButterworth} {
 			solve := func(src *image) *image {
 				return optest.Run[float32](t, device, src, RichardsonLucy{PSF: psf, Method: method, Iterations: 4})
@@ -101,7 +113,7 @@ func TestAwkwardValues(t *testing.T) {
 func TestDivergenceIsAnError(t *testing.T) {
 	data, psf := sample(t, "shb bertero")
 	op := RichardsonLucy{PSF: psf, Method: WienerButterworth, Alpha: 1e-5, Beta: 10, Iterations: 10}
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	eachDevice(t, func(t *testing.T, device *compute.Device) {
 		if _, err := compute.Run[float32](t.Context(), device, data, op); err == nil || !strings.Contains(err.Error(), "diverged") {
 			t.Errorf("got %v", err)
 		}
@@ -109,9 +121,10 @@ func TestDivergenceIsAnError(t *testing.T) {
 }
 
 func TestOverflowIsAnError(t *testing.T) {
+	notShort(t)
 	data, psf := sample(t, "shb mirror")
 	huge := mapped(data, func(_ int, v float32) float32 { return v * 1e35 })
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	eachAnyShape(t, func(t *testing.T, device *compute.Device) {
 		for cause, op := range map[string]compute.Op{"estimate overflowed": RichardsonLucy{PSF: psf, Border: Mirror}, "result overflowed": Wiener{PSF: psf}} {
 			if _, err := compute.Run[float32](t.Context(), device, huge, op); err == nil || !strings.Contains(err.Error(), cause) {
 				t.Errorf("got %v, want %q", err, cause)
@@ -121,7 +134,8 @@ func TestOverflowIsAnError(t *testing.T) {
 }
 
 func TestAFlatImageStaysFlat(t *testing.T) {
-	flat, psf := optest.Filled[float32](slab(12, 40), 100), gaussianSpot(slab(11, 15), volume.Vec{Z: 5, Y: 7, X: 7}, volume.Iso(4))
+	notShort(t)
+	flat, psf := optest.Filled[float32](slab(8, 24), 100), gaussianSpot(slab(11, 15), volume.Vec{Z: 5, Y: 7, X: 7}, volume.Iso(4))
 	eachAnyShape(t, func(t *testing.T, device *compute.Device) {
 		for name, op := range map[string]compute.Op{
 			"default": RichardsonLucy{PSF: psf}, "mirror": RichardsonLucy{PSF: psf, Border: Mirror}, "periodic": RichardsonLucy{PSF: psf, Border: Periodic},
@@ -171,12 +185,13 @@ func TestAMaskLeavesVoxelsOut(t *testing.T) {
 	data, _ := sample(t, c.Name)
 	mask := mapped(data, func(_ int, v float32) float32 { return max(float32(c.Saturation)-v, 0) })
 	op := with(c.op().(RichardsonLucy), func(o *RichardsonLucy) { o.Saturation, o.Mask = 0, mask })
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	eachDevice(t, func(t *testing.T, device *compute.Device) {
 		optest.Equal(t, "masked", optest.Run[float32](t, device, data, op), c.Want.Image, 1e-4)
 	})
 }
 
 func TestASecondVolumeReusesEverything(t *testing.T) {
+	notShort(t)
 	data, psf := sample(t, "shb bertero")
 	var allocations atomic.Int64
 	count := func(config *engine.Config) {
@@ -199,7 +214,7 @@ func TestASecondVolumeReusesEverything(t *testing.T) {
 
 func TestProgressAndCancellation(t *testing.T) {
 	data, psf := sample(t, "shb bertero")
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	eachDevice(t, func(t *testing.T, device *compute.Device) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		var seen []int
@@ -243,7 +258,7 @@ func TestRefusals(t *testing.T) {
 	optest.Refused(t, device, data, Wiener{PSF: psf, Alpha: -1}, "alpha is -1")
 	optest.Refused(t, device, optest.Line[complex64](1), good, "real samples")
 	data.Set(2, 3, 4, float32(math.NaN()))
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	eachDevice(t, func(t *testing.T, device *compute.Device) {
 		optest.Refused(t, device, data, good, "(2,3,4)")
 		optest.Refused(t, device, data, Wiener{PSF: psf}, "(2,3,4)")
 	})

@@ -28,7 +28,7 @@ func ExampleWiener() {
 	blurred := &volume.Volume[uint16]{Shape: volume.Shape{Z: 1, Y: 1, X: 7}, Data: []uint16{0, 0, 10, 60, 10, 0, 0}}
 	psf := &volume.Volume[float32]{Shape: volume.Shape{Z: 1, Y: 1, X: 3}, Data: []float32{1, 6, 1}}
 
-	sharp, err := compute.Run[int16](context.Background(), compute.Default(), blurred, deconv.Wiener{PSF: psf})
+	sharp, err := compute.Run[uint16](context.Background(), compute.Default(), blurred, deconv.Wiener{PSF: psf})
 	if err != nil {
 		log.Fatal(err)
 	}

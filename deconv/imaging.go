@@ -23,7 +23,7 @@ func newImaging(o RichardsonLucy, image volume.Info) (_ imaging, notes []string,
 	}
 	m, notes, err := newUniform(o.PSF, o.Border, image)
 	if err == nil && o.Method == WienerButterworth {
-		m.sharpen = newButterworth(m.psf, o.Alpha, o.Beta)
+		m.sharpen = newButterworth(m.psf.Volume, o.Alpha, o.Beta)
 	}
 	return m, notes, err
 }
@@ -41,11 +41,9 @@ type blur interface {
 
 // uniformImaging is the blur of one PSF.
 type uniformImaging struct {
-	psf    *volume.Volume[float32]
+	psf    spectral.Kernel
 	border Border
 	image  volume.Shape
-	// digest stands for the PSF in the keys of what is computed from it.
-	digest string
 	// sharpen, if set, takes the adjoint's place.
 	sharpen *wienerFilter
 }
@@ -55,7 +53,7 @@ func newUniform(psf *volume.Volume[float32], border Border, image volume.Info) (
 	if err != nil {
 		return nil, nil, err
 	}
-	return &uniformImaging{psf: psf, border: border, image: image.Shape, digest: psf.Shape.String() + engine.Digest(psf.Data)}, notes, nil
+	return &uniformImaging{psf: spectral.NewKernel(psf), border: border, image: image.Shape}, notes, nil
 }
 
 func (m *uniformImaging) psfShape() volume.Shape { return m.psf.Shape }
@@ -81,11 +79,9 @@ func (m *uniformImaging) on(x *engine.Exec, tile volume.Box) (_ blur, err error)
 	l := m.layout(tile)
 	u := &uniformBlur{optics: m, layout: l, x: x, fft: spectral.NewGrid(x.Traits, l.grid)}
 	u.passes = u.fft.On(x)
-	u.otf, err = x.Constant(fmt.Sprint("deconv OTF ", l.grid, m.digest), u.fft.SpectrumBytes(), func(otf *engine.Buffer) error {
-		return u.passes.KernelSpectrum(otf, m.psf)
-	})
+	u.otf, err = u.passes.Spectrum(m.psf)
 	if u.back = u.otf; err == nil && m.sharpen != nil {
-		u.back, err = x.Constant(fmt.Sprint("deconv filter ", l.grid, *m.sharpen, m.digest), u.fft.SpectrumBytes(), func(filter *engine.Buffer) error {
+		u.back, err = x.Constant(fmt.Sprint("deconv filter ", l.grid, *m.sharpen, m.psf.Key()), u.fft.SpectrumBytes(), func(filter *engine.Buffer) error {
 			return m.sharpen.apply(x, u.fft, filter, u.otf)
 		})
 	}
@@ -134,8 +130,8 @@ func (u *uniformBlur) project(ratio, update spectral.Step, keep bool) error {
 func (u *uniformBlur) weights() (table weightTable, err error) {
 	table = u.weightTable(u.optics.psf.Shape)
 	bytes := engine.SizeOf(table.shape(u.grid).Box(), volume.Float32)
-	table.Buffer, err = u.x.Constant(fmt.Sprint("deconv weights ", u.grid, u.placed, u.optics.digest), bytes, func(dst *engine.Buffer) error {
-		weights, err := u.berteroWeights(u.x, u.optics.psf, table)
+	table.Buffer, err = u.x.Constant(fmt.Sprint("deconv weights ", u.grid, u.placed, u.optics.psf.Key()), bytes, func(dst *engine.Buffer) error {
+		weights, err := u.berteroWeights(u.x, u.optics.psf.Volume, table)
 		if err != nil {
 			return err
 		}

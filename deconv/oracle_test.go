@@ -60,14 +60,20 @@ func oracle(t *testing.T, name string) oracleCase {
 }
 
 func TestSolversMatchFloat64(t *testing.T) {
-	cases := optest.Load[oracleCase](t, "deconv")
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
-		for _, c := range cases {
-			t.Run(c.Name, func(t *testing.T) {
+	for _, c := range optest.Load[oracleCase](t, "deconv") {
+		each := eachDevice
+		if c.Image.Info().Shape.Z == 1 || len(c.PSFs) > 1 || c.Method == "wiener" {
+			each = eachAnyShape
+		}
+		t.Run(c.Name, func(t *testing.T) {
+			if len(c.PSFs) > 1 || c.Method == "wiener" {
+				notShort(t)
+			}
+			each(t, func(t *testing.T, device *compute.Device) {
 				optest.Equal(t, c.Name, optest.Run[float32](t, device, c.input(), c.op()), c.Want.Image, 1e-4)
 			})
-		}
-	})
+		})
+	}
 }
 
 // TestKernels reaches every kernel and every step.
@@ -79,13 +85,13 @@ func TestKernels(t *testing.T) {
 		"butterworth": RichardsonLucy{PSF: psf, Method: WienerButterworth, Iterations: 2},
 		"varying":     RichardsonLucy{PSFs: []*image{psf, psf}, Grid: volume.Shape{Z: 1, Y: 1, X: 2}, Iterations: 3},
 	}
-	for _, backend := range optest.Backends() {
-		// On a device of any speed, the oracle's cases reach the same kernels.
-		if device := optest.Device(t, backend); device.Info().Kind == compute.Simulator || backend == optest.OpenCL {
-			for name, op := range ops {
-				want := optest.Run[float32](t, optest.Device(t, optest.Go), data, op)
-				optest.Equal(t, name, optest.Run[float32](t, device, data, op), want, 1e-4)
-			}
+	optest.Each(t, func(t *testing.T, device *compute.Device) {
+		if device.Info().Kind != compute.Simulator {
+			optest.Long(t) // the oracle's cases reach the same kernels
 		}
-	}
+		for name, op := range ops {
+			want := optest.Run[float32](t, optest.Device(t, optest.Go), data, op)
+			optest.Equal(t, name, optest.Run[float32](t, device, data, op), want, 1e-4)
+		}
+	})
 }

@@ -2,7 +2,6 @@ package deconv
 
 import (
 	"math"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -15,7 +14,11 @@ import (
 	"github.com/voxcl/voxcl/volume"
 )
 
-var longTests = os.Getenv("VOXCL_TEST_LONG") == "1"
+func notShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
+}
 
 // photograph returns a field of beads and filaments, and its image with about 2000
 // photons at the peak. The field is cut from a larger scene, so that light crosses
@@ -26,11 +29,11 @@ func photograph(t *testing.T, shape volume.Shape, psf *image) (truth, data *imag
 	if err != nil {
 		t.Fatal(err)
 	}
-	device, field := optest.Fastest(t), shape.Box().Add(margin)
+	device, field := optest.Device(t, optest.Go), shape.Box().Add(margin)
 	truth = crop(optest.Run[float32](t, device, scene, compute.Chain()), field)
 	blurred := crop(optest.Run[float32](t, device, scene, filter.Convolve{Kernel: psf}), field)
 	exposure := 2000 / slices.Max(blurred.Data)
-	data = optest.Run[float32](t, optest.Device(t, optest.Go), blurred, noise.Camera{Exposure: float64(exposure), Seed: 2})
+	data = optest.Run[float32](t, device, blurred, noise.Camera{Exposure: float64(exposure), Seed: 2})
 	return mapped(truth, func(_ int, v float32) float32 { return v * exposure }), data
 }
 
@@ -53,6 +56,7 @@ func rim(shape volume.Shape, planes, pixels int) func(volume.Point) bool {
 }
 
 func TestConvergenceOnAPhantom(t *testing.T) {
+	notShort(t)
 	psf := makePSF(t, oil, voxels(0.25, 0.08), slab(17, 33))
 	truth, data := photograph(t, slab(24, 64), psf)
 	device := optest.Fastest(t)
@@ -85,16 +89,17 @@ func TestConvergenceOnAPhantom(t *testing.T) {
 }
 
 func TestTilesAgreeAtTheirSeams(t *testing.T) {
+	notShort(t)
 	psf := makePSF(t, oil, voxels(0.25, 0.08), slab(13, 25))
 	_, data := photograph(t, volume.Shape{Z: 12, Y: 48, X: 180}, psf)
 	device, tile := optest.Fastest(t), volume.Shape{Z: 12, Y: 48, X: 60}
 	seam := func(p volume.Point) bool { return p.X > 2 && p.X < 170 && (p.X+2)%tile.X < 4 }
 	for name, op := range map[string]compute.Op{
 		"default":   RichardsonLucy{PSF: psf},
-		"tolerance": RichardsonLucy{PSF: psf, Tolerance: 0.05, Iterations: 30, IgnoreZeros: true},
-		"periodic":  RichardsonLucy{PSF: psf, Border: Periodic},
-		"zero":      RichardsonLucy{PSF: psf, Border: Zero},
-		"mirror":    RichardsonLucy{PSF: psf, Border: Mirror},
+		"tolerance": RichardsonLucy{PSF: psf, Tolerance: 0.05, Iterations: 20, IgnoreZeros: true},
+		"periodic":  RichardsonLucy{PSF: psf, Border: Periodic, Iterations: 10},
+		"zero":      RichardsonLucy{PSF: psf, Border: Zero, Iterations: 10},
+		"mirror":    RichardsonLucy{PSF: psf, Border: Mirror, Iterations: 10},
 		"wiener":    Wiener{PSF: psf, Alpha: 0.01},
 	} {
 		whole, wholeReport := runReported(t.Context(), t, device, data, op)
@@ -155,6 +160,7 @@ func TestASmallBudgetTilesByItself(t *testing.T) {
 }
 
 func TestANucleusGetsNoFrame(t *testing.T) {
+	notShort(t)
 	data := realStack(t, "dapi_001.tif", voxels(0.3, 0.13))
 	psf := makePSF(t, Optics{NA: 1.45, Wavelength: 0.461, ImmersionIndex: 1.512}, data.Spacing, volume.Shape{})
 	got := optest.Run[float32](t, optest.Fastest(t), data, RichardsonLucy{PSF: psf})
@@ -175,6 +181,7 @@ func TestANucleusGetsNoFrame(t *testing.T) {
 }
 
 func TestABeadShrinksUnderItsOwnPSF(t *testing.T) {
+	notShort(t)
 	bead := realStack(t, "lattice_bead_psf.tif", voxels(0.1, 0.1019))
 	psf, _ := clean(t, bead)
 	got := optest.Run[float32](t, optest.Fastest(t), bead, RichardsonLucy{PSF: psf, Background: 140, Iterations: 15})

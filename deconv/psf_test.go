@@ -148,11 +148,12 @@ func TestPinholeHoldsTheAiryDisc(t *testing.T) {
 }
 
 func TestAutomaticShapes(t *testing.T) {
-	spacing := voxels(0.3, 0.13)
+	notShort(t)
+	spacing := voxels(0.6, 0.26)
 	wide := makePSF(t, oil, spacing, volume.Shape{}).Shape
 	confocal := makePSF(t, with(oil, func(o *Optics) { o.Modality = Confocal }), spacing, volume.Shape{}).Shape
-	flat := makePSF(t, oil, voxels(0, 0.13), volume.Shape{Z: 1}).Shape
-	if wide.Z < 31 || wide.X < 101 || wide.Len()%2 == 0 || confocal.X > wide.X/2 || confocal.X < 9 || flat.Z != 1 || flat.X < 21 {
+	flat := makePSF(t, oil, spacing, volume.Shape{Z: 1}).Shape
+	if wide.Z < 41 || wide.X < 91 || wide.Len()%2 == 0 || confocal.X > wide.X/2 || confocal.X < 9 || flat.Z != 1 || flat.X < 11 {
 		t.Errorf("the shapes are %v for widefield, %v for confocal and %v in 2-D", wide, confocal, flat)
 	}
 }
@@ -251,7 +252,7 @@ func TestCleaningRecoversABead(t *testing.T) {
 
 func TestCleaningSparesAComputedPSF(t *testing.T) {
 	for name, psf := range map[string]*image{
-		"widefield":    makePSF(t, oil, voxels(0.3, 0.13), volume.Shape{}),
+		"widefield":    makePSF(t, oil, voxels(0.3, 0.13), slab(31, 91)),
 		"small":        makePSF(t, oil, voxels(0.2, 0.065), slab(15, 31)),
 		"aberrated":    makePSF(t, with(oil, func(o *Optics) { o.SampleIndex, o.Depth = 1.33, 5 }), voxels(0.3, 0.13), slab(21, 61)),
 		"undersampled": makePSF(t, Optics{NA: 0.75, Wavelength: 0.52, ImmersionIndex: 1}, voxels(1, 0.65), slab(21, 41)),

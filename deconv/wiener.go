@@ -83,8 +83,8 @@ func (o Wiener) run(x *engine.Exec, optics *uniformImaging, filter wienerFilter,
 	l := optics.layout(in.Box)
 	grid := spectral.NewGrid(x.Traits, l.grid)
 	passes, all := grid.On(x), grid.Planes()
-	gains, err := x.Constant(fmt.Sprint("deconv filter ", l.grid, filter, optics.digest), grid.SpectrumBytes(), func(dst *engine.Buffer) error {
-		if err := passes.KernelSpectrum(dst, optics.psf); err != nil {
+	gains, err := x.Constant(fmt.Sprint("deconv filter ", l.grid, filter, optics.psf.Key()), grid.SpectrumBytes(), func(dst *engine.Buffer) error {
+		if err := passes.KernelSpectrum(dst, optics.psf.Volume); err != nil {
 			return err
 		}
 		return filter.apply(x, grid, dst, dst)

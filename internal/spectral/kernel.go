@@ -31,6 +31,9 @@ func NewKernel(kernel *volume.Volume[float32]) Kernel {
 	return Kernel{kernel, engine.Digest(kernel.Data)}
 }
 
+// Key stands for the kernel in the keys of constants that are made from it.
+func (k Kernel) Key() string { return k.Shape.String() + k.digest }
+
 // Gain is the most by which a convolution can raise the largest magnitude.
 func (k Kernel) Gain() (sum float64) {
 	for _, v := range k.Data {
@@ -41,7 +44,7 @@ func (k Kernel) Gain() (sum float64) {
 
 // Spectrum is [Convolver.KernelSpectrum] into one of the device's constants.
 func (c *Convolver) Spectrum(k Kernel) (*engine.Buffer, error) {
-	key := fmt.Sprint("fft kernel ", k.Shape, c.Shape, k.digest)
+	key := fmt.Sprint("fft kernel ", c.Shape, k.Key())
 	return c.run.x.Constant(key, c.SpectrumBytes(), func(dst *engine.Buffer) error { return c.KernelSpectrum(dst, k.Volume) })
 }
 
