@@ -59,7 +59,11 @@ func (o Optics) render(ctx context.Context, psf *volume.Volume[float32]) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for z := range shape.Z {
+	computed, area := shape.Z, shape.Y*shape.X
+	if o.aberrationLength() == 0 {
+		computed = shape.Z/2 + 1 // the rest is their mirror image
+	}
+	for z := range computed {
 		group.Go(func() error {
 			if ctx.Err() == nil {
 				averagePixels(psf, z, table, intensity(float64(z-shape.Z/2)*spacing.Z), unit)
@@ -67,7 +71,11 @@ func (o Optics) render(ctx context.Context, psf *volume.Volume[float32]) error {
 			return ctx.Err()
 		})
 	}
-	return group.Wait()
+	err = group.Wait()
+	for z := computed; z < shape.Z; z++ {
+		copy(psf.Data[z*area:][:area], psf.Data[(shape.Z/2*2-z)*area:])
+	}
+	return err
 }
 
 // averagePixels integrates a radial table over each pixel of one plane.
@@ -78,20 +86,27 @@ func averagePixels(psf *volume.Volume[float32], z int, r radii, table []float64,
 	shape, spacing := psf.Shape, psf.Spacing
 	nodesY, weightsY := rule(spacing.Y)
 	nodesX, weightsX := rule(spacing.X)
+	mean := func(dy, dx int) float32 {
+		if dx < dy && dy <= shape.X/2 && spacing.Y == spacing.X {
+			return psf.At(z, shape.Y/2-dx, shape.X/2-dy) // already done, across the diagonal
+		}
+		sum := 0.0
+		for i, offsetY := range nodesY {
+			y := float64(dy)*spacing.Y + offsetY
+			for j, offsetX := range nodesX {
+				x := float64(dx)*spacing.X + offsetX
+				sum += weightsY[i] * weightsX[j] * r.at(table, math.Sqrt(y*y+x*x))
+			}
+		}
+		return float32(max(sum, 0) / (spacing.Y * spacing.X))
+	}
 	for dy := range shape.Y/2 + 1 {
 		for dx := range shape.X/2 + 1 {
-			sum := 0.0
-			for i, offsetY := range nodesY {
-				y := float64(dy)*spacing.Y + offsetY
-				for j, offsetX := range nodesX {
-					x := float64(dx)*spacing.X + offsetX
-					sum += weightsY[i] * weightsX[j] * r.at(table, math.Sqrt(y*y+x*x))
-				}
-			}
+			v := mean(dy, dx)
 			for _, y := range [2]int{shape.Y/2 - dy, shape.Y/2 + dy} {
 				for _, x := range [2]int{shape.X/2 - dx, shape.X/2 + dx} {
 					if y < shape.Y && x < shape.X {
-						psf.Set(z, y, x, float32(max(sum, 0)/(spacing.Y*spacing.X)))
+						psf.Set(z, y, x, v)
 					}
 				}
 			}

@@ -1,6 +1,7 @@
 package deconv
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -188,5 +189,30 @@ func TestABeadShrinksUnderItsOwnPSF(t *testing.T) {
 	before, after := halfWidths(psf), halfWidths(got)
 	if p := brightest(got); p != (volume.Point{Z: 30, Y: 71, X: 64}) || after[engine.Z] > before[engine.Z]/2 || after[engine.X] > 0.7*before[engine.X] {
 		t.Errorf("the peak is at %v, and its widths went from %.2f to %.2f", p, before, after)
+	}
+}
+
+func TestATightBudgetGivesFewTilesOrAnError(t *testing.T) {
+	src := struct{ volume.Reader }{optest.Filled[float32](slab(6, 200), 1)}
+	op := RichardsonLucy{PSF: optest.Filled[float32](slab(11, 41), 1)}
+	var planned, refused int
+	for budget := int64(1 << 20); budget < 16<<20; budget += budget / 50 {
+		device, err := compute.Open("go", &compute.OpenOptions{Memory: budget})
+		if err != nil {
+			t.Fatal(err)
+		}
+		plan, err := device.Plan(t.Context(), src, op)
+		device.Close()
+		switch {
+		case errors.Is(err, compute.ErrOutOfMemory):
+			refused++
+		case err != nil || plan.Tile.Z < 6 || min(plan.Tile.Y, plan.Tile.X) < 15:
+			t.Fatalf("%d bytes give tiles of %v, and error %v", budget, plan.Tile, err)
+		default:
+			planned++
+		}
+	}
+	if planned == 0 || refused == 0 {
+		t.Errorf("%d budgets were enough, and %d were not", planned, refused)
 	}
 }

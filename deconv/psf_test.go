@@ -336,3 +336,13 @@ func TestCleaningAMeasuredLatticePSF(t *testing.T) {
 		t.Errorf("only %.2f of the light is near the centre", core)
 	}
 }
+
+func TestAShapeOnlyCrops(t *testing.T) {
+	for _, spacing := range []volume.Vec{voxels(0.2, 0.1), {Z: 0.2, Y: 0.1, X: 0.07}} {
+		large := makePSF(t, oil, spacing, slab(7, 13))
+		for _, shape := range []volume.Shape{{Z: 4, Y: 11, X: 6}, {Z: 5, Y: 4, X: 9}} {
+			part := crop(large, shape.Box().Add(centreOf(large.Shape).Sub(centreOf(shape))))
+			near(t, "the distance at "+shape.String(), distance(makePSF(t, oil, spacing, shape), part), 0, 1e-6)
+		}
+	}
+}

@@ -186,19 +186,19 @@ func (o RichardsonLucy) build(d *engine.Device, in *engine.Stage) (*engine.Stage
 		}
 		fitted = keepWhere(mask, data, float32(math.Inf(1)))
 	}
-	overlap := 1
+	tiles := overlap{widths: 1, psf: s.optics.psfShape(), image: in.Info.Shape, border: o.Border}
 	if o.Border != Bertero {
-		overlap = 2 // the others get a cut face more wrong
+		tiles.widths = 2 // the others get a cut face more wrong
 	}
 	stage := &engine.Stage{
 		Name: solverName, Info: data.Info, Inputs: []*engine.Stage{fitted}, Approximate: true,
-		Need: o.Border.need(overlap, s.optics.psfShape(), in.Info.Shape), Scratch: s.scratch, Run: s.run,
+		Need: tiles.need, Scratch: s.scratch, Run: s.run,
 	}
 	stage.Expand = func(box volume.Box) volume.Box {
 		if s.whole {
 			return s.image.Shape.Box()
 		}
-		return box
+		return tiles.expand(box)
 	}
 	stage.Prepare = func(job *engine.Job) error {
 		if err := s.survey(job, data); err != nil {

@@ -35,6 +35,7 @@ func (s *solver) chooseCount(job *engine.Job, stage engine.Stage) error {
 	}
 	var mu sync.Mutex
 	totals := make([]movement, s.count)
+	stage.Expand = nil // each voxel must count once
 	stage.Scratch = func(in []volume.Box, out volume.Box) []int64 {
 		return append(s.scratch(in, out), engine.SizeOf(out, volume.Float32)) // so that the tiles are those of the run
 	}

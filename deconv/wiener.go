@@ -52,11 +52,11 @@ func (o Wiener) build(d *engine.Device, in *engine.Stage) (*engine.Stage, error)
 	if err != nil {
 		return nil, err
 	}
-	const overlap = 3 // the filter rings far beyond the PSF
+	tiles := overlap{widths: 3, psf: optics.psf.Shape, image: in.Info.Shape, border: o.Border} // the filter rings far
 	filter := wienerFilter{alpha: cmp.Or(o.Alpha, 0.001)}
 	return &engine.Stage{
 		Name: solverName, Info: data.Info, Inputs: []*engine.Stage{data}, Approximate: true,
-		Need: o.Border.need(overlap, optics.psf.Shape, in.Info.Shape),
+		Need: tiles.need, Expand: tiles.expand,
 		Scratch: func(in []volume.Box, _ volume.Box) []int64 {
 			return optics.scratch(d.Traits(), in[0], false)
 		},

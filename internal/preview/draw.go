@@ -125,7 +125,7 @@ func newPanel(projections *Projections) *panel {
 		}
 	}
 	// A hot pixel must not set the contrast.
-	const brightShare = 0.0005
+	const brightShare = 0.0001
 	finite := func(view plane) []float32 {
 		return slices.DeleteFunc(slices.Clone(view.samples), func(v float32) bool { return v < -math.MaxFloat32 })
 	}
