@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
 	"github.com/voxcl/voxcl/compute"
@@ -10,6 +9,7 @@ import (
 	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/internal/optics"
 	"github.com/voxcl/voxcl/internal/step"
+	"github.com/voxcl/voxcl/internal/varying"
 	"github.com/voxcl/voxcl/volume"
 )
 
@@ -161,7 +161,7 @@ func (s psfSource) read(in *step.Input) ([]*volume.Volume[float32], error) {
 	case lacksSpacing(in.Info, whole.Shape):
 		in.Notef("the image's voxel size is unknown, and was taken to be the PSF's; --spacing sets it")
 	}
-	psfs, err := splitCells(in.Context, whole, cmp.Or(*s.grid, volume.Cube(1)))
+	psfs, err := varying.Cells(in.Context, whole, cmp.Or(*s.grid, volume.Cube(1)))
 	for i := 0; i < len(psfs) && err == nil && !*s.raw; i++ {
 		var notes []string
 		cell := ""
@@ -187,24 +187,4 @@ func lacksSpacing(info volume.Info, other volume.Shape) bool {
 		}
 	}
 	return false
-}
-
-// splitCells cuts a mosaic into equal cells, in Z, Y, X order.
-func splitCells(ctx context.Context, mosaic *volume.Volume[float32], grid volume.Shape) ([]*volume.Volume[float32], error) {
-	size := engine.Axes(mosaic.Shape)
-	for axis, n := range engine.Axes(grid) {
-		if size[axis]%n != 0 {
-			return nil, step.Invalidf("an image of shape %v does not divide into %v equal cells", mosaic.Shape, grid)
-		}
-		size[axis] /= n
-	}
-	shape, cells := engine.ShapeOf(size), make([]*volume.Volume[float32], grid.Len())
-	for i := range cells {
-		cells[i] = &volume.Volume[float32]{Shape: shape, Spacing: mosaic.Spacing, Data: make([]float32, shape.Len())}
-		corner := volume.Point{Z: i / grid.X / grid.Y * shape.Z, Y: i / grid.X % grid.Y * shape.Y, X: i % grid.X * shape.X}
-		if err := mosaic.ReadBox(ctx, shape.Box().Add(corner), cells[i].Bytes()); err != nil {
-			return nil, err
-		}
-	}
-	return cells, nil
 }

@@ -15,6 +15,8 @@ func deconvCases() []Case {
 		{Name: "deconvolve shb", Shape: odd, In: volume.Uint16, Op: deconv.RichardsonLucy{PSF: psf, Iterations: 4}, Tolerance: 1e-3},
 		{Name: "deconvolve rl with tv", Shape: odd, In: volume.Float32, Tolerance: 1e-3,
 			Op: deconv.RichardsonLucy{PSF: psf, Method: deconv.Plain, Border: deconv.Zero, TV: 0.002, Iterations: 3}},
-		{Name: "deconvolve wiener", Shape: odd, In: volume.Uint16, Op: deconv.Wiener{PSF: psf, Alpha: 0.1}, Tolerance: 1e-3},
+		// On the grid that the others are padded to, whose kernels it shares.
+		{Name: "deconvolve wiener", Shape: volume.Shape{Z: 12, Y: 40, X: 144}, In: volume.Uint16, Tolerance: 1e-3,
+			Op: deconv.Wiener{PSF: psf, Alpha: 0.1, Border: deconv.Periodic}},
 	}
 }
