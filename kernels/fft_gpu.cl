@@ -57,37 +57,29 @@ INLINE Complex times(Complex v, float2 w) { return complex_of(v.re * w.x - v.im 
     UNROLL for (int round = 0; round < ROUNDS(R); round++) {                                         \
         __global const float2 *w = twiddles + (uint)(round * ITEMS + item) % DONE;                   \
         UNROLL for (int r = 1; r < R; r++)                                                           \
-            if (DONE > 1) v[round * R + r] = times(v[round * R + r], w[r * DONE]);                   \
+            if (DONE > 1) v[round * R + r] = times(v[round * R + r], w[r * DONE]);                        \
         dft##R(v + round * R);                                                                       \
     }
 
-// EXCHANGE hands a stage's results to the items that need them for radix NEXT. A
-// GAP after each finished transform keeps the writes in different banks.
-#define PUT(R, DONE, GAP, value)                                                                     \
+// EXCHANGE hands a stage's results to the items that need them for radix NEXT, real parts
+// first so as to need half the local memory. A GAP after each finished transform keeps the
+// writes in different banks.
+#define PUT(R, DONE, GAP, part)                                                                      \
     UNROLL for (int slot = 0; slot < ROUNDS(R) * R; slot++) {                                        \
         const uint j = slot / R * ITEMS + item;                                                      \
         const int at = j / DONE * (DONE * R + GAP) + j % DONE;                                       \
-        if (IS_BUTTERFLY(R, slot / R, j)) cells[(at + slot % R * DONE) * CELL_STEP] = value;         \
+        if (IS_BUTTERFLY(R, slot / R, j)) cells[(at + slot % R * DONE) * CELL_STEP] = v[slot].part;  \
     }
-#define GET(JOINED, GAP, NEXT, statement)                                                            \
+#define GET(JOINED, GAP, NEXT, part)                                                                 \
     UNROLL for (int slot = 0; slot < ROUNDS(NEXT) * NEXT; slot++) {                                  \
         uint j = slot / NEXT * ITEMS + item;                                                         \
         if (!IS_BUTTERFLY(NEXT, slot / NEXT, j)) j = PADDED / NEXT - 1;                              \
         const int at = j + j / (JOINED) * GAP, step = PADDED / NEXT / (JOINED) * (JOINED + GAP);     \
-        const Cell cell = cells[(at + slot % NEXT * step) * CELL_STEP];                              \
-        statement                                                                                    \
+        v[slot].part = cells[(at + slot % NEXT * step) * CELL_STEP];                                 \
     }
-#if SPLIT
-typedef float Cell;
-#define EXCHANGE(R, DONE, GAP, NEXT)                                                    \
-    PUT(R, DONE, GAP, v[slot].re) SYNC; GET(DONE * R, GAP, NEXT, v[slot].re = cell;) SYNC; \
-    PUT(R, DONE, GAP, v[slot].im) SYNC; GET(DONE * R, GAP, NEXT, v[slot].im = cell;) SYNC;
-#else
-typedef float2 Cell;
-#define EXCHANGE(R, DONE, GAP, NEXT)                               \
-    PUT(R, DONE, GAP, ((float2)(v[slot].re, v[slot].im))) SYNC;    \
-    GET(DONE * R, GAP, NEXT, v[slot] = complex_of(cell.x, cell.y);) SYNC;
-#endif
+#define EXCHANGE(R, DONE, GAP, NEXT)                                  \
+    PUT(R, DONE, GAP, re) SYNC; GET(DONE * R, GAP, NEXT, re) SYNC;    \
+    PUT(R, DONE, GAP, im) SYNC; GET(DONE * R, GAP, NEXT, im) SYNC;
 
 // TRANSFORM_OUT takes samples held for radix FIRST to
 // their spectrum held for radix FAR, and TRANSFORM_BACK does the same from FAR to FIRST.
@@ -115,8 +107,8 @@ typedef float2 Cell;
 // factor (conjugated by sign), transforms back and stores those in span `out`.
 KERNEL void fft_lines(__global float2 *dst, __global const float2 *src, __global const float2 *restrict factor,
                       __global const float2 *restrict table, int2 lines, int inner, float sign, float scale, int2 in, int2 out) {
-    __local Cell tile[CELLS * LINES];
-    __local Cell *cells = tile + FIRST_CELL;
+    __local float tile[CELLS * LINES];
+    __local float *cells = tile + FIRST_CELL;
     const int item = ITEM;
     const uint line = lines.x + get_group_id(0) * LINES + LINE, step = CONTIGUOUS ? 1 : inner;
     const bool active = line < lines.y;
@@ -161,7 +153,7 @@ KERNEL void fft_lines(__global float2 *dst, __global const float2 *src, __global
 
 // row_pass applies a step to real rows, after an INVERSE transform of their half spectra,
 // before a FORWARD one, or both. Two rows a and b travel as the one line a + ib.
-INLINE void row_pass(__global float2 *spectrum, __global const float2 *table, __local Cell *cells, RowPass pass, StepArguments step) {
+INLINE void row_pass(__global float2 *spectrum, __global const float2 *table, __local float *cells, RowPass pass, StepArguments step) {
     const int item = ITEM, row = pass.first + (get_group_id(0) * LINES + LINE) * pass.rows_per_line;
     const bool has_a = row < pass.end, has_b = pass.rows_per_line == 2 && row + 1 < pass.end;
     __global float2 *row_a = spectrum + (size_t)row * pass.pitch, *row_b = row_a + pass.pitch;
@@ -187,12 +179,11 @@ INLINE void row_pass(__global float2 *spectrum, __global const float2 *table, __
     if (!has_b) { UNROLL for (int slot = 0; slot < HELD; slot++) v[slot].im = 0; }
     TRANSFORM_BACK
     // Frequencies k and N - k together tell the two rows apart.
-    __local float *mirror = (__local float *)cells;
-    EACH_SAMPLE(FIRST, N, if (exists && !BELOW(HALF)) { mirror[N - k] = v[slot].re; mirror[N / 2 + N - k] = v[slot].im; })
+    EACH_SAMPLE(FIRST, N, if (exists && !BELOW(HALF)) { cells[N - k] = v[slot].re; cells[N / 2 + N - k] = v[slot].im; })
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     EACH_SAMPLE(FIRST, HALF, if (exists) {
         const Complex p = v[slot];
-        const Complex q = IS_OWN_MIRROR(k) ? p : complex_of(mirror[k], mirror[N / 2 + k]);
+        const Complex q = IS_OWN_MIRROR(k) ? p : complex_of(cells[k], cells[N / 2 + k]);
         if (has_a) row_a[k] = 0.5f * (float2)(p.re + q.re, p.im - q.im);
         if (has_b) row_b[k] = 0.5f * (float2)(p.im + q.im, q.re - p.re);
     })
@@ -200,7 +191,7 @@ INLINE void row_pass(__global float2 *spectrum, __global const float2 *table, __
 }
 
 KERNEL void fft_rows(__global float2 *fft_spectrum, __global const float2 *restrict fft_table, RowPass fft_pass, STEP_PARAMS) {
-    __local Cell fft_tile[CELLS * LINES];
+    __local float fft_tile[CELLS * LINES];
     row_pass(fft_spectrum, fft_table, fft_tile + FIRST_CELL, fft_pass, PACK_STEP);
 }
 

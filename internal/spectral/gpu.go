@@ -13,7 +13,7 @@ func gpuProgram(base engine.Program, p *plan) engine.Program {
 	return base.With("fft_gpu.cl").Int("N", p.n).Int("PADDED", p.padded).
 		Int("FIRST", p.radices[0]).Int("LAST", p.radices[len(p.radices)-1]).
 		Int("ITEMS", p.items).Int("LINES", p.lines).Int("HELD", p.held()).Int("CELLS", p.cells()).
-		Flag("CONTIGUOUS", p.contiguous).Flag("SPLIT", p.split).Registers(p.registers).
+		Flag("CONTIGUOUS", p.contiguous).Registers(p.registers).
 		Define("STAGES_OUT", p.stages(p.radices)).Define("STAGES_BACK", p.stages(reversed(p.radices))).
 		Generated(func() string { return butterfly.OpenCL("float", p.radices) })
 }

@@ -11,8 +11,7 @@ type layout struct {
 	contiguous bool
 	// items work on each of a group's lines.
 	items, lines int
-	// split exchanges real and imaginary parts in turn, in half the local memory.
-	split     bool
+	// registers bounds those of an item, or is 0 to leave that to the compiler.
 	registers int
 }
 
@@ -33,20 +32,12 @@ func (p *plan) held() (most int) {
 	return most
 }
 
-func (p *plan) cellBytes() int {
-	if p.split {
-		return 4
-	}
-	return 8
-}
-
-// wave is how many cells of one line local memory serves at once.
+// wave is how many floats of one line local memory serves at once.
 func (p *plan) wave() int {
-	cells := banks * 4 / p.cellBytes()
 	if p.contiguous {
-		return cells
+		return banks
 	}
-	return max(cells/p.lines, 1)
+	return max(banks/p.lines, 1)
 }
 
 // gap is the padding after each transform that a stage writes to local memory.
@@ -57,7 +48,7 @@ func (p *plan) gap(radix, done int) int {
 	return engine.Mod(done-done*radix, p.wave())
 }
 
-// cells is the local memory of one line.
+// cells is the local memory of one line, in floats.
 func (p *plan) cells() int {
 	most := p.padded
 	for _, radices := range [][]int{p.radices, reversed(p.radices)} {
@@ -75,7 +66,7 @@ func (p *plan) cells() int {
 
 func (p *plan) fits(traits engine.Traits) bool {
 	// Some drivers keep a little local memory for themselves.
-	return p.group() <= min(traits.MaxGroup, 1024) && p.lines*p.cells()*p.cellBytes() <= traits.LocalMemory-256 && p.resident() > 0
+	return p.group() <= min(traits.MaxGroup, 1024) && p.lines*p.cells()*4 <= traits.LocalMemory-256 && p.resident() > 0
 }
 
 func (p *plan) group() int { return p.items * p.lines }
@@ -111,6 +102,9 @@ func (p *plan) cost() float64 {
 		run, crowding = 2*p.items, 0.02
 	}
 	traffic := memory * (1 + 2/math.Pow(float64(min(run, warp)), 1.5))
+	if !p.contiguous && p.lines < 4 {
+		traffic *= 1.4 // less than memory's smallest transfer
+	}
 	// Memory and arithmetic overlap only among several groups, with enough loads in flight.
 	groups := float64(p.resident())
 	idle := 1 + 0.4/(groups*groups) + 256/(groups*float64(p.group()*p.held()))
@@ -136,7 +130,6 @@ func planGPU(traits engine.Traits, n int, contiguous bool) (best *plan) {
 			return
 		}
 		for p.lines = 1; p.lines <= 128; p.lines *= 2 {
-			p.split = true
 			if p.group() > traits.MaxGroup {
 				break
 			}
