@@ -32,7 +32,12 @@ INLINE Complex turned(Complex v, __global const float2 *w) {
             if (++k == done) k = 0, dst += done * R;                                                      \
         }                                                                                                 \
     }
-#define EACH_RADIX(DO) DO(2) DO(3) DO(4) DO(5) DO(7) DO(8) DO(11) DO(13)
+#define COMMON_RADICES(DO) DO(2) DO(3) DO(4) DO(5) DO(7) DO(8)
+#if RARE_RADICES // they make a build a third longer
+#define EACH_RADIX(DO) COMMON_RADICES(DO) DO(11) DO(13)
+#else
+#define EACH_RADIX COMMON_RADICES
+#endif
 EACH_RADIX(STAGE)
 
 // stockham and transform may swap the two buffers: the result is in *lines.

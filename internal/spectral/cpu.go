@@ -48,7 +48,8 @@ func cpuLaunch(x *engine.Exec, base engine.Program, kernel string, buffers []eng
 	for _, radix := range slices.Backward(p.radices) {
 		packed = packed<<4 | uint64(radix)
 	}
-	program := base.With("fft_cpu.cl").Int("WIDE", widestStrip).Generated(func() string { return butterfly.OpenCL("V(float)", radices) })
+	program := base.With("fft_cpu.cl").Int("WIDE", widestStrip).Flag("RARE_RADICES", p.padded%11 == 0 || p.padded%13 == 0).
+		Generated(func() string { return butterfly.OpenCL("V(float)", radices) })
 	plan := []engine.Arg{engine.Values(int32(p.n), int32(p.padded)), engine.Values(packed), memory, engine.Int(w.room)}
 	return x.Launch(program, kernel, engine.Line(w.items, 1), slices.Concat(buffers, plan, args)...)
 }
