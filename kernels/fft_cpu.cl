@@ -10,7 +10,7 @@
 typedef V(float) Vector;
 typedef __global Complex *Lines;
 
-// radices has one in every four bits. padded is n, or the length of Bluestein's convolution.
+// radices has one in each byte. padded is n, or the length of Bluestein's convolution.
 typedef struct { int n, padded; ulong radices; __global const float2 *table; } Plan;
 
 INLINE Complex complex_of(Vector re, Vector im) { return (Complex){re, im}; }
@@ -43,10 +43,10 @@ EACH_RADIX(STAGE)
 // stockham and transform may swap the two buffers: the result is in *lines.
 CALLED void stockham(const Plan *plan, Lines *lines, Lines *spare) {
     int done = 1;
-    for (ulong rest = plan->radices; rest; done *= rest & 15, rest >>= 4) {
+    for (ulong rest = plan->radices; rest; done *= rest & 255, rest >>= 8) {
         Lines src = *lines, dst = *spare;
 #define CASE(R) case R: stage##R(dst, src, plan->table, plan->padded / R, done); break;
-        switch (rest & 15) { EACH_RADIX(CASE) }
+        switch (rest & 255) { EACH_RADIX(CASE) }
         *lines = dst, *spare = src;
     }
 }

@@ -6,7 +6,7 @@
 
 #if defined(LOAD_WEIGHTED) || defined(ADD_WEIGHTED)
 
-#define STEP_PARAMS __global float *restrict tile, int4 size, int4 origin, __global const float *restrict weights, int4 starts
+#define STEP_PARAMS __global float *tile, int4 size, int4 origin, __global const float *weights, int4 starts
 #define STEP_ARGS tile, size, origin, weights, starts
 typedef struct { float voxel, along_x; } StepInput;
 

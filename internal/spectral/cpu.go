@@ -44,9 +44,9 @@ func cpuLaunch(x *engine.Exec, base engine.Program, kernel string, buffers []eng
 		return err
 	}
 	defer x.Free(memory)
-	var packed uint64
+	var packed uint64 // no length up to longestLine has more than eight
 	for _, radix := range slices.Backward(p.radices) {
-		packed = packed<<4 | uint64(radix)
+		packed = packed<<8 | uint64(radix)
 	}
 	program := base.With("fft_cpu.cl").Int("WIDE", widestStrip).Flag("RARE_RADICES", p.padded%11 == 0 || p.padded%13 == 0).
 		Generated(func() string { return butterfly.OpenCL("V(float)", radices) })

@@ -40,3 +40,11 @@ func TestPlansAreCachedWithABound(t *testing.T) {
 		t.Errorf("%d plans are kept", len(plans.known))
 	}
 }
+
+func TestRadicesFitTheCPUKernelsArgument(t *testing.T) {
+	for n := 1; n <= longestLine; n++ {
+		if list, ok := factors(n); ok && len(list) > 8 {
+			t.Errorf("%d has the radices %v", n, list)
+		}
+	}
+}
