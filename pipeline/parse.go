@@ -13,7 +13,6 @@ import (
 
 	"github.com/voxcl/voxcl/internal/step"
 	"github.com/voxcl/voxcl/internal/textfile"
-	"github.com/voxcl/voxcl/volume"
 )
 
 // LoadRecipe reads and parses a recipe file.
@@ -31,7 +30,7 @@ func LoadRecipe(path string) (*Recipe, error) {
 //	  - median: {size: [1, 3, 3]}
 //	  - gaussian: {sigma: {DAPI: 0.2um, default: 0.1um}}
 //
-// Errors wrap [volume.ErrInvalid], and start with path and the line. Files that the
+// Errors wrap package volume's ErrInvalid, and start with path and the line. Files that the
 // recipe names are looked for from path's folder; path itself is not opened.
 func ParseRecipe(path string, text []byte) (*Recipe, error) {
 	p := &parser{path: path}
@@ -41,7 +40,7 @@ func ParseRecipe(path string, text []byte) (*Recipe, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w: not a recipe in YAML: %s", path, volume.ErrInvalid, strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, step.Invalidf("%s: not a recipe in YAML: %s%s", path, strings.TrimPrefix(err.Error(), "yaml: "), textfile.Hint(text))
 		}
 		if node := document.Content[0]; !isNull(node) && root != nil {
 			return nil, p.errorf(node, "a second recipe starts here, and a file holds one")

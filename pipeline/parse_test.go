@@ -30,7 +30,7 @@ func TestSpellingsOfOneRecipe(t *testing.T) {
 		plainRecipe, "\ufeff" + replaced("\n", "\r\n"), replaced("\n", "\r"), string(wide), replaced("µ", "\xb5"),
 		strings.ToUpper(plainRecipe), replaced("µ", "μ"), replaced("0.2µm", "200 nm"), replaced("  ", "\t"), replaced(" ", "\u00a0"),
 		replaced("mirror", "“mirror”"), replaced("[1, 3, 3]", `"1,3,3"`), replaced("[1, 3, 3]", "{x: 3, Y: 3.0, z: 1}"),
-		replaced("steps:\n", ""), "---\n# Mine\n" + plainRecipe + "---\n", replaced("0.2µm", "{default: 0.2um}"),
+		"```yaml\n" + plainRecipe + "```", replaced("steps:\n", ""), "---\n# Mine\n" + plainRecipe + "---\n", replaced("0.2µm", "{default: 0.2um}"),
 		`{"steps": [{"median": {"edge": "mirror", "size": [1, 3, 3]}}, {"gaussian": {"sigma": "0.2um"}}]}`,
 	} {
 		if got, err := ParseRecipe("r.yaml", []byte(text)); err != nil || canonicalText(got) != canonicalText(&want) {
@@ -63,6 +63,7 @@ var mistakes = map[string]string{
 	"- max: {size: 3}\n---\n- min: {}":    "line 3: a second recipe",
 	"- max: {size: 3":                     "not a recipe in YAML",
 	"\n- max":                             "line 2: max: --size is required",
+	"- max:\n\tsize: 3\n      fill: 1":    "line 2 is indented with a tab",
 	"- max: 3":                            "need names",
 	"- max:\n  size: 3":                   "line 2: \"size\" stands beside",
 	"- max: {size: 1,3,3}":                "in brackets",

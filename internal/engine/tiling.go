@@ -88,8 +88,12 @@ func (p *pass) plan(region volume.Box, budget int64) (tiling, error) {
 		lanes, comfortable = 4, min(max(t.peak/8, 32<<20), 1<<30)
 	}
 	if !p.approximate && !p.resident {
-		if t, err = p.shrink(t, max(min(comfortable, budget/int64(lanes)), 2*tableRoom), t.cost*worthwhile); err != nil {
+		smaller, err := p.shrink(t, max(min(comfortable, budget/int64(lanes)), 2*tableRoom), t.cost*worthwhile)
+		if err != nil {
 			return t, err
+		}
+		if 2*smaller.peak <= budget { // one tile at a time overlaps with nothing
+			t = smaller
 		}
 	}
 	t.lanes = int(min(int64(lanes), budget/t.peak))

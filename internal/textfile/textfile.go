@@ -29,16 +29,28 @@ func Read(path string) ([]byte, error) {
 }
 
 // Decode turns UTF-8, UTF-16 or Windows-1252 into text with Unix line ends. What
-// word processors and web pages put in place of spaces and quotes is put back, and
-// tabs in the indentation become spaces.
+// word processors and web pages put in place of spaces and quotes is put back,
+// tabs in the indentation become spaces, and Markdown's code fences are dropped.
 func Decode(data []byte) string {
 	var lines []string
 	for line := range strings.Lines(plain.Replace(toUTF8(data))) {
 		rest := strings.TrimLeft(line, " \t")
 		indent := strings.ReplaceAll(line[:len(line)-len(rest)], "\t", "    ")
+		if strings.HasPrefix(rest, "```") {
+			indent, rest = "", "\n"
+		}
 		lines = append(lines, indent+rest)
 	}
 	return strings.Join(lines, "")
+}
+
+// Hint returns a clause for the end of a syntax error, if there is a likely cause.
+func Hint(data []byte) string {
+	text := "\n" + plain.Replace(toUTF8(data))
+	if before, _, found := strings.Cut(text, "\n\t"); found && strings.Contains(text, "\n ") {
+		return fmt.Sprintf("; line %d is indented with a tab and others with spaces: use spaces alone", strings.Count(before, "\n")+1)
+	}
+	return ""
 }
 
 var plain = strings.NewReplacer(
