@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/voxcl/voxcl/compute"
+	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/internal/stackfile"
 	"github.com/voxcl/voxcl/internal/step"
 	"github.com/voxcl/voxcl/volume"
@@ -81,6 +82,11 @@ func (f *file) write() error {
 		return err
 	}
 	w := newWork(f)
+	if f.in.Thrashes(f.inputTile()) {
+		w.spool = stackfile.NewSpool(f.in, f.output)
+		defer w.spool.Close()
+		f.in.Volume = w.spool.Volume
+	}
 	stack, err := w.stacks[f.slots[0]]()
 	if err != nil {
 		return err
@@ -98,6 +104,15 @@ func (f *file) write() error {
 		f.note(fmt.Sprintf("clipped samples: %d were NaN or outside the range of %v", f.result.Clipped, f.result.Out.Type))
 	}
 	return f.commit(out)
+}
+
+// inputTile guesses the part of the input that a tile of the output is made from.
+func (f *file) inputTile() volume.Shape {
+	tile, out := engine.Axes(f.result.Plan.Tile), engine.Axes(f.result.Out.Shape)
+	for axis, n := range engine.Axes(f.in.Shape) {
+		tile[axis] = engine.CeilDiv(n, engine.CeilDiv(out[axis], tile[axis]))
+	}
+	return engine.ShapeOf(tile)
 }
 
 func (f *file) commit(out stackfile.Output) error {

@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 
 	"github.com/voxcl/voxcl/compute"
+	"github.com/voxcl/voxcl/internal/chunk"
+	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/internal/outfile"
 	"github.com/voxcl/voxcl/internal/stackfile"
 	"github.com/voxcl/voxcl/internal/step"
@@ -95,11 +97,11 @@ func (r *run) writing() stackfile.Writing {
 
 func (r *run) reading() stackfile.Reading {
 	how := stackfile.Reading{Series: r.Series, Axes: r.Axes, Sequence: r.Sequence, Spacing: r.Spacing}
-	// The open files' caches together stay within a budget that is smaller than they.
-	const leastCache, defaultCache = 16 << 20, 1 << 30
-	if share := r.slots[0].budget / int64(min(len(r.jobs), r.slots[0].lanes)); share < defaultCache {
-		how.CacheBytes = max(share, leastCache)
-	}
+	// The caches of all open files take half as much as a device, or as the host may.
+	const leastCache, mostCache = 16 << 20, 1 << 30
+	open := int64(min(len(r.jobs), r.slots[0].lanes*len(r.slots)))
+	together := max(min(r.slots[0].budget, engine.DefaultBudget(nil))/2, chunk.CacheBytes)
+	how.CacheBytes = min(max(together/open, leastCache), mostCache)
 	return how
 }
 

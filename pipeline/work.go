@@ -44,6 +44,8 @@ type work struct {
 	// stacks gives the recipe's result on each device.
 	stacks map[*slot]func() (step.Stack, error)
 	out    stackfile.Output
+	// spool is nil unless the input is read through one.
+	spool *stackfile.Spool
 	// total and done count voxels, under run.reporting.
 	total, done float64
 }
@@ -156,6 +158,9 @@ func (w *work) store(ctx context.Context, s *slot, p *part) error {
 		return err
 	}
 	defer leave()
+	if w.spool != nil {
+		defer w.spool.Drop(p.frame, p.channel)
+	}
 	return s.engine().Do(ctx, func(job *engine.Job) error {
 		stage, err := engine.Source(src)
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -25,7 +26,10 @@ type OpenOptions struct {
 	// need a length, as in "TZ20C2" or "t,z=20,c=2", unless the file gives the
 	// lengths. A file that labels its pages keeps its labels.
 	Axes string
-	_    [0]func()
+	// CacheBytes bounds the memory for decoded strips or tiles of which a read took
+	// only a part. The default is 64 MiB.
+	CacheBytes int64
+	_          [0]func()
 }
 
 // File is an open stack. It is safe for concurrent use.
@@ -49,13 +53,14 @@ func Open(path string, opts *OpenOptions) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &File{stack: s, held: src}, nil
+	return &File{stack: s, held: src, cache: chunk.Cache[chunkKey]{Limit: req.cacheBytes}}, nil
 }
 
 // A request is checked OpenOptions.
 type request struct {
-	series int
-	axes   axes
+	series     int
+	axes       axes
+	cacheBytes int
 }
 
 func newRequest(opts *OpenOptions) (request, error) {
@@ -66,7 +71,7 @@ func newRequest(opts *OpenOptions) (request, error) {
 		return request{}, fmt.Errorf("%w: series %d is negative", volume.ErrInvalid, opts.Series)
 	}
 	parsed, err := parseAxes(opts.Axes)
-	return request{opts.Series, parsed}, err
+	return request{opts.Series, parsed, int(min(max(opts.CacheBytes, 0), math.MaxInt))}, err
 }
 
 func (r request) checkSeries(c *container, count int) error {
@@ -144,6 +149,9 @@ type reader struct {
 }
 
 func (r *reader) Info() volume.Info { return r.file.stack.meta.Info }
+
+// CompressedUnit lets batches avoid decoding a strip again for every tile.
+func (r *reader) CompressedUnit() volume.Shape { return r.file.stack.unit }
 
 func (r *reader) ReadBox(ctx context.Context, box volume.Box, dst []byte) error {
 	f, info := r.file, r.Info()

@@ -60,7 +60,7 @@ func OpenSequence(folder string, opts *OpenOptions) (*File, error) {
 	if err := s.meta.Validate(); err != nil {
 		return nil, fmt.Errorf("%s: %w", folder, err)
 	}
-	return &File{stack: s}, nil
+	return &File{stack: s, cache: chunk.Cache[chunkKey]{Limit: req.cacheBytes}}, nil
 }
 
 func (s *stack) extent() string {

@@ -18,6 +18,8 @@ type stack struct {
 	storedType  string
 	seriesCount int
 	files       []string
+	// unit is the size of the compressed strips or tiles, if there are any.
+	unit volume.Shape
 	// read fills dst from the volume at frame t and channel c.
 	read func(ctx context.Context, t, c int, dst chunk.View, cache *chunk.Cache[chunkKey]) error
 }
@@ -155,6 +157,9 @@ func (r run) stack(order axes) *stack {
 func (r run) stackOfSamples(order axes) *stack {
 	s := r.describe(order)
 	s.meta.Shape.Y, s.meta.Shape.X = r.height, r.width
+	if r.compression != uncompressed {
+		s.unit = volume.Shape{Z: 1, Y: min(r.chunkHeight, r.height), X: min(r.chunkWidth, r.width)}
+	}
 	s.read = func(ctx context.Context, t, c int, dst chunk.View, cache *chunk.Cache[chunkKey]) error {
 		return readPlanes(ctx, dst, cache, func(z int) plane {
 			i := order.index(t, c, z)

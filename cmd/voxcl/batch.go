@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -75,6 +77,11 @@ func (b *batchFlags) check() error {
 }
 
 func (a *app) runBatch(ctx context.Context, b *batchFlags) error {
+	// The heap is a few large buffers, so collecting early is cheap, and keeps the
+	// process near its budget.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 	start := time.Now()
 	results, err := a.results(ctx, b)
 	if results != nil {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"os"
 
+	"github.com/voxcl/voxcl/internal/chunk"
 	"github.com/voxcl/voxcl/internal/step"
 	"github.com/voxcl/voxcl/tiff"
 	"github.com/voxcl/voxcl/volume"
@@ -18,7 +19,7 @@ type Reading struct {
 	Sequence bool
 	// Spacing replaces the file's voxel size along the axes where it is not 0.
 	Spacing volume.Vec
-	// CacheBytes bounds the decoded chunks that an OME-Zarr keeps; 0 is its default.
+	// CacheBytes bounds the decoded chunks that are kept; 0 is the format's default.
 	CacheBytes int64
 }
 
@@ -31,6 +32,9 @@ type Input struct {
 	// Files lists the files that hold the image, or the one folder of an OME-Zarr.
 	Files []string
 	Close func() error
+
+	file       file
+	cacheBytes int64
 }
 
 // Open opens a TIFF, an OME-Zarr or a folder of planes.
@@ -39,6 +43,7 @@ func Open(path string, how Reading) (*Input, error) {
 	if err != nil {
 		return nil, err
 	}
+	in.cacheBytes = cmp.Or(how.CacheBytes, chunk.CacheBytes)
 	own, given, read := in.Spacing, how.Spacing, in.Volume
 	in.Spacing = volume.Vec{Z: cmp.Or(given.Z, own.Z), Y: cmp.Or(given.Y, own.Y), X: cmp.Or(given.X, own.X)}
 	in.Volume = func(frame, channel int) (volume.Reader, error) {
@@ -72,7 +77,7 @@ func open(path string, how Reading) (*Input, error) {
 	case how.Sequence:
 		return nil, step.Invalidf("--sequence reads a folder of planes, and %s is a file", path)
 	}
-	f, err := openTIFF(path, &tiff.OpenOptions{Series: how.Series, Axes: how.Axes})
+	f, err := openTIFF(path, &tiff.OpenOptions{Series: how.Series, Axes: how.Axes, CacheBytes: how.CacheBytes})
 	if err != nil {
 		return nil, err
 	}
@@ -90,5 +95,8 @@ type file interface {
 }
 
 func inputOf(f file) *Input {
-	return &Input{step.Stack{Metadata: f.Metadata(), Volume: f.Volume}, f.StoredType(), f.SeriesCount(), f.Files(), f.Close}
+	return &Input{
+		Stack:      step.Stack{Metadata: f.Metadata(), Volume: f.Volume},
+		StoredType: f.StoredType(), SeriesCount: f.SeriesCount(), Files: f.Files(), Close: f.Close, file: f,
+	}
 }
