@@ -26,6 +26,8 @@ class Row:
     shape: Shape = STANDARD
     # Set for a peer's function that only takes NumPy arrays.
     host_only: bool = False
+    # Tells apart several ways in which one peer does the row.
+    variant: str = ""
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,8 @@ def median_ms(work: Callable[[], object], finish: Callable[[], None], runs: int)
 def measure(row: Row, shape: Shape, runs: int, with_host: bool) -> dict[str, str | float]:
     device = open_device(row.peer)
     work, image = row.prepare(shape), noise(shape, row.dtype)
-    result: dict[str, str | float] = {"name": row.name, "peer": f"{row.peer} {device.version}", "device": device.name}
+    peer = f"{row.peer} {device.version} {row.variant}".rstrip()
+    result: dict[str, str | float] = {"name": row.name, "peer": peer, "device": device.name}
     if row.host_only or row.peer == "scipy":
         return result | {"host_ms": median_ms(lambda: work(image), device.finish, runs)}
     resident = device.upload(image)
