@@ -97,7 +97,7 @@ func (f *file) write() error {
 		return err
 	}
 	defer out.Close()
-	if err := w.fill(out, partsOf(out, f.result.Out)); err != nil {
+	if err := w.fill(out, joinParts(partsOf(out, f.result.Out), stack.Joint)); err != nil {
 		return err
 	}
 	if f.result.Clipped > 0 {

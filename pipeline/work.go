@@ -18,7 +18,9 @@ import (
 // part is the boxes that are to be written of one volume.
 type part struct {
 	frame, channel int
-	boxes          []volume.Box
+	// joint, if set, counts the channels from this one on whose planes the volume interleaves.
+	joint int
+	boxes []volume.Box
 	// Each of the devices that share the part starts with the box of its own index,
 	// and then takes the next that is free.
 	sharers int
@@ -103,6 +105,9 @@ func (w *work) source(ctx context.Context, s *slot, p *part) (volume.Reader, eng
 	if err != nil {
 		return nil, engine.Plan{}, err
 	}
+	if p.joint > 0 {
+		stack.Volume = stack.Joint.Volume
+	}
 	src, err := stack.Volume(p.frame, p.channel)
 	if err != nil {
 		return nil, engine.Plan{}, err
@@ -149,7 +154,7 @@ func (w *work) store(ctx context.Context, s *slot, p *part) error {
 	if plan.Approximate && w.run.chunked && p.boxes[first] != src.Info().Shape.Box() {
 		w.note("an iterative step was run on this shard's part alone, so it has that step's tiling error")
 	}
-	dst, err := w.out.Volume(p.frame, p.channel)
+	dst, err := w.destination(p)
 	if err != nil {
 		return err
 	}

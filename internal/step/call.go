@@ -32,6 +32,7 @@ func NewCall(s Step, where string, settings []Setting) (*Call, error) {
 // Apply returns the step's result on a stack, without computing it. Every channel
 // has been checked.
 func (c *Call) Apply(env Env, stack Stack) (Stack, error) {
+	stack.Joint = nil
 	result := stack
 	if c.step.Define != nil {
 		result.Volume = func(frame, channel int) (volume.Reader, error) { return c.volume(env, stack, frame, channel) }

@@ -55,6 +55,17 @@ type Stack struct {
 	volume.Metadata
 	// Volume may be called concurrently, and more than once for the same volume.
 	Volume func(frame, channel int) (volume.Reader, error)
+	// Joint, if set, is a cheaper way to several volumes. It is not passed on to the
+	// next step.
+	Joint *Joint
+}
+
+// Joint describes runs of channels that are computed together.
+type Joint struct {
+	Channels int
+	// Volume gives the run that starts at first, a multiple of Channels. Its plane
+	// z*Channels + c is plane z of channel first + c.
+	Volume func(frame, first int) (volume.Reader, error)
 }
 
 // Params returns the step's parameters, in the order of their declaration.
