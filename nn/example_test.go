@@ -53,3 +53,19 @@ func ExampleLoad() {
 	fmt.Println(classes, out.Shape)
 	// Output: 3 5×20×30
 }
+
+// The network sees 0, 0.5 and 1, and its result is scaled back.
+func ExampleNormalized() {
+	network, err := nn.New(1, nn.Multiply(nn.Sequence(), nn.Sequence()))
+	if err != nil {
+		log.Fatal(err)
+	}
+	line := &volume.Volume[uint16]{Shape: volume.Shape{Z: 1, Y: 1, X: 3}, Data: []uint16{128, 256, 384}}
+	op := nn.Normalized{Network: network, Low: 0, High: 100, Restore: true}
+	out, err := compute.Run[uint16](context.Background(), compute.Default(), line, op)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(out.Data)
+	// Output: [128 192 384]
+}

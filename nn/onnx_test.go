@@ -20,12 +20,21 @@ type fixture struct {
 // tolerance is ten times tighter than is promised, and tiles must change nothing.
 var tolerance = optest.Tolerance{Oracle: 1e-5}
 
-// eachInFull is optest.Each for tests that build many programs.
-func eachInFull(t *testing.T, test func(t *testing.T, device *compute.Device)) {
+// eachOwnForm is optest.Each without the GPU's kernels on a CPU, which are slow to build.
+func eachOwnForm(t *testing.T, test func(t *testing.T, device *compute.Device)) {
 	for _, backend := range optest.Backends() {
-		if !testing.Short() || backend != optest.AsGPU {
+		if backend != optest.AsGPU {
 			t.Run(backend, func(t *testing.T) { test(t, optest.Device(t, backend)) })
 		}
+	}
+}
+
+// eachInFull is optest.Each, or in a short run eachOwnForm.
+func eachInFull(t *testing.T, test func(t *testing.T, device *compute.Device)) {
+	if testing.Short() {
+		eachOwnForm(t, test)
+	} else {
+		optest.Each(t, test)
 	}
 }
 

@@ -29,11 +29,13 @@ type AveragePool struct {
 }
 
 func (m MaxPool) frozen() (part, error) {
-	return pool{window: poolWindow(m.Size, m.Stride, m.Padding)}, nil
+	w := poolWindow(m.Size, m.Stride, m.Padding)
+	return pool{window: w}, w.validate()
 }
 
 func (a AveragePool) frozen() (part, error) {
-	return pool{window: poolWindow(a.Size, a.Stride, a.Padding), average: true, countPadding: !a.ExcludePadding}, nil
+	w := poolWindow(a.Size, a.Stride, a.Padding)
+	return pool{window: w, average: true, countPadding: !a.ExcludePadding}, w.validate()
 }
 
 func poolWindow(size, stride, padding volume.Shape) window {

@@ -18,5 +18,6 @@ func table() []step.Step {
 		noiseSteps(),
 		denoiseSteps(),
 		measureSteps(),
+		networkSteps(),
 	)
 }

@@ -26,7 +26,7 @@ import (
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"voxcl": main}) }
 
 // TestScripts runs testdata/script. Scripts use the Go back end unless they choose
-// $OPENCL, under the condition [opencl]. $SAMPLE is the README's stack.
+// $OPENCL, under the condition [opencl]. $SAMPLE is the README's stack, in $TESTDATA.
 func TestScripts(t *testing.T) {
 	sample, err := filepath.Abs("../../testdata/sample.tif")
 	if err != nil {
@@ -36,7 +36,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, driverEnvironment()...)
-			env.Vars = append(env.Vars, "VOXCL_DEVICE=go", "SAMPLE="+sample, "VOXCL_LOCK_DIR="+env.WorkDir,
+			env.Vars = append(env.Vars, "VOXCL_DEVICE=go", "SAMPLE="+sample, "TESTDATA="+filepath.Dir(sample), "VOXCL_LOCK_DIR="+env.WorkDir,
 				"OPENCL="+cmp.Or(os.Getenv("VOXCL_TEST_DEVICE"), "auto"))
 			return nil
 		},

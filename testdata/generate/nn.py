@@ -64,8 +64,7 @@ class Graph:
         self.nodes.append(helper.make_node(operator, names, [f"t{len(self.nodes)}"], **attributes))
         return self.nodes[-1].output[0]
 
-    def case(self, name: str, *outputs: str, opset: int = 19, added: Sequence[int] = ()) -> Case:
-        """With added, the result is that of the image mirrored by so much at its far ends, and cropped back."""
+    def model(self, outputs: Sequence[str], opset: int = 19) -> bytes:
         sizes = [n if self.fixed else None for n in self.image.shape[2:]]
         graph = helper.make_graph(
             self.nodes,
@@ -75,7 +74,11 @@ class Graph:
             self.constants,
         )
         model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", opset)])
-        data = model.SerializeToString()
+        return model.SerializeToString()
+
+    def case(self, name: str, *outputs: str, opset: int = 19, added: Sequence[int] = ()) -> Case:
+        """With added, the result is that of the image mirrored by so much at its far ends, and cropped back."""
+        data = self.model(outputs, opset)
         return {"name": name, "model": base64.b64encode(data).decode(), **result(data, self.image, added)}
 
 
@@ -204,5 +207,13 @@ def exports() -> Iterator[Case]:
         yield {"name": name, **result(str(model), weights(*shape), added)}
 
 
+def mixer(inputs: int, *matrix: float) -> bytes:
+    """Returns a model that mixes the channels of each pixel, for the command's tests."""
+    g = Graph(1, inputs, 1, 1)
+    return g.model([g("Conv", "x", floats(*matrix).reshape(-1, inputs, 1, 1))])
+
+
 save("nn_layers", [*convolutions(), *pools(), *resampling(), *pointwise(), *graphs()])
 save("nn_exports", [*exports()])
+(TESTDATA / "onnx" / "plus-minus.onnx").write_bytes(mixer(1, 1, -1))
+(TESTDATA / "onnx" / "sum-difference-first.onnx").write_bytes(mixer(2, 1, 1, 1, -1, 1, 0))
