@@ -30,6 +30,9 @@ func TestAgainstPython(t *testing.T) {
 	}
 	optest.Each(t, func(t *testing.T, device *compute.Device) {
 		for _, c := range optest.Load[fixture](t, "denoise") {
+			if c.In.Info().Shape.Z == 1 && !optest.EveryVariant(device) {
+				continue
+			}
 			var op compute.Op = denoise.TV{Weight: c.Level, Iterations: c.Iterations}
 			if edge, err := volume.ParseEdge(c.Edge); err == nil {
 				op = denoise.DCT{Sigma: c.Level, Block: engine.ShapeOf(c.Block), Edge: edge}
@@ -71,9 +74,9 @@ func psnr(t *testing.T, reference, image volume.Reader) float64 {
 }
 
 func TestDefaultsGainFiveDecibelsAtAnyScale(t *testing.T) {
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	optest.EachOneForm(t, func(t *testing.T, device *compute.Device) {
 		shapes := []volume.Shape{{Z: 12, Y: 28, X: 28}, {Z: 1, Y: 96, X: 84}}
-		if testing.Short() || strings.HasSuffix(t.Name(), optest.AsGPU) {
+		if testing.Short() || !optest.EveryVariant(device) {
 			shapes = shapes[:1]
 		}
 		for _, shape := range shapes {
@@ -111,7 +114,7 @@ func TestEstimatesComeFromTheWholeVolume(t *testing.T) {
 func TestFlatImagesStayFlat(t *testing.T) {
 	src := optest.Filled[float32](volume.Shape{Z: 3, Y: 5, X: 9}, 60001)
 	optest.Each(t, func(t *testing.T, device *compute.Device) {
-		for _, op := range append(denoisers[:3:3], nlm3D, bilateral3D) {
+		for _, op := range []compute.Op{denoise.NLM{SearchRadius: volume.Cube(1)}, denoise.Bilateral{}, denoise.TV{}, nlm3D, bilateral3D} {
 			optest.Equal(t, fmt.Sprintf("%T", op), optest.Run[float32](t, device, src, op), src, 0)
 		}
 		optest.Equal(t, "DCT", optest.Run[float32](t, device, src, denoise.DCT{}), src, 1e-6)
@@ -136,15 +139,16 @@ func TestEstimateNoise(t *testing.T) {
 }
 
 func TestTVTilingError(t *testing.T) {
-	const weight = 0.1
-	_, src := noisyPhantom(t, volume.Shape{Z: 1, Y: 70, X: 120}, 1)
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
-		for iterations, bound := range map[int]float64{25: 0, 50: 1e-4, 1000: 1e-2} {
-			if iterations == 1000 && (testing.Short() || device.Info().Kind != compute.Go) {
-				continue
-			}
+	// The worst case: an edge just past what the first tile sees.
+	const weight, width, seen = 0.1, 120, 60 + 24
+	src := optest.Filled[float32](volume.Shape{Z: 1, Y: 3, X: width}, 0)
+	for i := range src.Data {
+		src.Data[i] = float32(10 * min(i%width/(seen+1), 1))
+	}
+	optest.EachOneForm(t, func(t *testing.T, device *compute.Device) {
+		for iterations, bound := range map[int]float64{25: 0, 50: 2e-7, 200: 3e-3, 1000: 2e-2} {
 			op := denoise.TV{Weight: weight, Iterations: iterations}
-			tiled, err := compute.Run[float32](engine.WithMaxTile(t.Context(), volume.Shape{Z: 1, Y: 35, X: 60}), device, src, op)
+			tiled, err := compute.Run[float32](engine.WithMaxTile(t.Context(), volume.Shape{Z: 1, Y: 3, X: 60}), device, src, op)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -192,7 +196,7 @@ func TestTVCanBeCancelled(t *testing.T) {
 // TestAnscombe takes exact expectations over the Poisson and normal distributions.
 func TestAnscombe(t *testing.T) {
 	camera := denoise.Anscombe{Gain: 2.5, Offset: 100, ReadNoise: 0.8}
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	optest.EachOneForm(t, func(t *testing.T, device *compute.Device) {
 		for _, photons := range []float64{0.5, 2, 10, 60} {
 			var counts []float32
 			var chances []float64

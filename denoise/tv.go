@@ -18,8 +18,8 @@ import (
 // except that integers are not rescaled. It refuses NaN and infinite samples.
 //
 // A volume that does not fit the device is cut into tiles that overlap by 24 voxels. That is
-// exact for up to 25 iterations. For more it changes the result by less than a thousandth
-// of Weight at the default count, and by a few hundredths at most in a thousand.
+// exact for up to 25 iterations. With more, an edge just past the overlap changes the result
+// by up to about 1e-7·Weight in 50 iterations, 0.002·Weight in 200 and 0.02·Weight in 1000.
 type TV struct {
 	// Weight is in the image's units: more gives a flatter image. The default is 0.95 times
 	// the estimated noise, over the square root of the number of axes.

@@ -18,8 +18,8 @@
 //
 // # Types and NaN
 //
-// [Min], [Max], [Median], [Rank] and [Percentile] keep any real sample type and are
-// exact. Filters that weigh samples compute in float32. A NaN makes NaN of exactly
-// the windows that hold it, whatever its weight there. Tiling changes no bit of a
-// direct filter's result.
+// [Min], [Max], [Median], [Rank], [Percentile], [Opening], [Closing] and [TopHat] keep
+// any real sample type and are exact. Filters that weigh samples compute in float32. A
+// NaN makes NaN of exactly the windows that hold it, whatever its weight there. Tiling
+// changes no bit of a direct filter's result.
 package filter

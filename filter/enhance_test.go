@@ -41,8 +41,8 @@ func TestEnhancersMatchSciPy(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			// Edges and 2-D images are the window filters' business, and would take more programs.
-			if device.Info().Kind != compute.Go && (edge != volume.Reflect || testing.Short() && c.Op != "gradient") {
+			// The gradient gives the shared pointwise kernel all three inputs.
+			if !optest.EveryVariant(device) && (edge != volume.Reflect || c.Op != "gradient") {
 				continue
 			}
 			t.Run(c.Op+" "+c.Edge, func(t *testing.T) {
@@ -62,7 +62,7 @@ func TestEnhancersMatchSciPy(t *testing.T) {
 func TestKernelsThresholdExactly(t *testing.T) {
 	const big = 1 << 60
 	exact := optest.Tolerance{}
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	optest.EachOneForm(t, func(t *testing.T, device *compute.Device) {
 		// float32(0.1) is above 0.1.
 		floats := optest.Line(0.1, math.Nextafter32(0.1, 0), float32(math.NaN()), float32(math.Inf(1)))
 		optest.Check(t, device, floats, filter.Threshold{Level: 0.1}, optest.Line[uint8](255, 0, 0, 255), exact)
@@ -76,7 +76,7 @@ func TestKernelsThresholdExactly(t *testing.T) {
 func TestKernelsTopHatOfWideSamples(t *testing.T) {
 	const big = 1 << 60
 	op := filter.TopHat{Size: volume.Shape{X: 3}}
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	optest.EachOneForm(t, func(t *testing.T, device *compute.Device) {
 		optest.Check(t, device, optest.Line[int64](big, big, big+1, big, math.MinInt64, math.MaxInt64, math.MinInt64),
 			op, optest.Line[int64](0, 0, 1, 0, 0, math.MaxInt64, 0), optest.Tolerance{})
 	})

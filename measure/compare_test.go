@@ -21,7 +21,7 @@ func TestComparisonsMatchScikitImage(t *testing.T) {
 	optest.Each(t, func(t *testing.T, device *compute.Device) {
 		for i, c := range optest.Load[fixture](t, "measure_comparisons") {
 			a, b, name := c.A.Image, c.B.Image, fmt.Sprint("case ", i)
-			if testing.Short() && a.Info().Shape.Z == 1 && device.Info().Kind != compute.Go {
+			if a.Info().Shape.Z == 1 && !optest.EveryVariant(device) {
 				continue
 			}
 			for _, ctx := range wholeAndTiled(t, a.Info().Shape) {

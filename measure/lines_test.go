@@ -14,6 +14,12 @@ import (
 
 var odd = volume.Shape{Z: 3, Y: 5, X: 37}
 
+func needsVariants(t *testing.T, device *compute.Device) {
+	if !optest.EveryVariant(device) {
+		optest.Long(t)
+	}
+}
+
 // project applies f to each line.
 func project[T engine.Real, R volume.Sample](src *volume.Volume[T], axis measure.Axis, f func([]T) R) *volume.Volume[R] {
 	size := engine.Axes(src.Shape)
@@ -70,6 +76,7 @@ func TestProjectionsOfIntegersAreExact(t *testing.T) {
 	src := optest.Random[int32](t, 1, volume.Shape{Z: 3, Y: 2, X: 300})
 	src.Spacing = volume.Iso(0.5)
 	optest.Each(t, func(t *testing.T, device *compute.Device) {
+		needsVariants(t, device)
 		optest.Check(t, device, src, measure.Project{Statistic: measure.Min}, project(src, measure.AlongZ, slices.Min), optest.Tolerance{})
 		optest.Check(t, device, src, measure.Project{Statistic: measure.Sum}, project(src, measure.AlongZ, sum[int32, int64]), optest.Tolerance{})
 		if got := must(device.Plan(t.Context(), src, measure.Project{})).Output; got.Type != volume.Int32 || got.Spacing != (volume.Vec{Z: 1.5, Y: 0.5, X: 0.5}) {
@@ -79,15 +86,21 @@ func TestProjectionsOfIntegersAreExact(t *testing.T) {
 }
 
 func TestKernelsIntegral(t *testing.T) {
-	src := optest.Random[int64](t, 1, odd) // the sums wrap
+	src := optest.Random[uint64](t, 1, odd) // the sums wrap
 	optest.Each(t, func(t *testing.T, device *compute.Device) {
-		optest.Check(t, device, src, measure.Integral{}, integral[int64, int64](src), optest.Tolerance{})
+		optest.Check(t, device, src, measure.Integral{}, integral[uint64, uint64](src), optest.Tolerance{})
+		if signed := optest.Random[int16](t, 1, odd); optest.EveryVariant(device) {
+			optest.Check(t, device, signed, measure.Integral{}, integral[int16, int64](signed), optest.Tolerance{})
+		}
 	})
 }
 
 func TestIntegralStreams(t *testing.T) {
 	counts := optest.Random[uint64](t, 1, volume.Shape{Z: 35, Y: 37, X: 50})
 	optest.EachFresh(t, func(c *engine.Config) { c.Budget = 256 << 10 }, func(t *testing.T, device *compute.Device) {
+		if optest.Engine(device).Config().Testing.AsGPU {
+			needsVariants(t, device)
+		}
 		optest.Equal(t, "in a third of its size", optest.Run[uint64](t, device, counts, measure.Integral{}), integral[uint64, uint64](counts), 0)
 	})
 }
@@ -95,12 +108,9 @@ func TestIntegralStreams(t *testing.T) {
 func TestSumsKeepFloat64Accuracy(t *testing.T) {
 	src := optest.Random[float32](t, 1, volume.Shape{Z: 35, Y: 20, X: 30})
 	for _, noDoubles := range []bool{true, false} {
-		if !noDoubles && testing.Short() {
-			continue
-		}
 		optest.EachFresh(t, func(c *engine.Config) { c.Testing.NoDoubles, c.Budget = noDoubles, 512<<10 }, func(t *testing.T, device *compute.Device) {
-			if optest.Engine(device).Config().Testing.AsGPU {
-				optest.Long(t)
+			if !noDoubles || testing.Short() || optest.Engine(device).Config().Testing.AsGPU {
+				needsVariants(t, device)
 			}
 			optest.Equal(t, "integral", optest.Run[float64](t, device, src, measure.Integral{}), integral[float32, float64](src), 1e-12)
 			mean := func(line []float32) float64 { return sum[float32, float64](line) / float64(len(line)) }

@@ -43,12 +43,7 @@ func wholeAndTiled(t *testing.T, shape volume.Shape) []context.Context {
 	return []context.Context{t.Context(), engine.WithMaxTile(t.Context(), volume.Shape{Z: shape.Z/2 + 1, Y: shape.Y/3 + 1, X: shape.X/2 + 1})}
 }
 
-// isCommon says whether a type is worth its own programs in every run of the tests.
-func isCommon(device *compute.Device, t volume.Type) bool {
-	return device.Info().Kind == compute.Go || t == volume.Float32 || t == volume.Uint16 && !testing.Short()
-}
-
-func checkStatistics(t *testing.T, wanted func(*compute.Device, volume.Type) bool) {
+func TestStatisticsMatchNumPy(t *testing.T) {
 	type fixture struct {
 		In                                    optest.Array
 		Moments, Percents, Percentiles, Edges []float64
@@ -59,7 +54,7 @@ func checkStatistics(t *testing.T, wanted func(*compute.Device, volume.Type) boo
 	optest.Each(t, func(t *testing.T, device *compute.Device) {
 		for _, c := range optest.Load[fixture](t, "measure_statistics") {
 			src, name := c.In.Image, c.In.Info().Type.String()
-			if !wanted(device, src.Info().Type) {
+			if src.Info().Type != volume.Float32 && !optest.EveryVariant(device) {
 				continue
 			}
 			for _, ctx := range wholeAndTiled(t, src.Info().Shape) {
@@ -74,13 +69,6 @@ func checkStatistics(t *testing.T, wanted func(*compute.Device, volume.Type) boo
 			}
 		}
 	})
-}
-
-func TestStatisticsMatchNumPy(t *testing.T) { checkStatistics(t, isCommon) }
-
-func TestStatisticsOfRareTypes(t *testing.T) {
-	optest.Long(t)
-	checkStatistics(t, func(device *compute.Device, t volume.Type) bool { return !isCommon(device, t) })
 }
 
 func TestPercentilesAndCountsInManyGroups(t *testing.T) {

@@ -49,6 +49,13 @@ func Long(t testing.TB) {
 	}
 }
 
+// EveryVariant says whether to test variants of a kernel that each take a build of their own,
+// such as further sample types. On a CPU's OpenCL driver that is for long tests only.
+func EveryVariant(device *compute.Device) bool {
+	kind := device.Info().Kind
+	return kind == compute.Go || kind == compute.GPU || os.Getenv("VOXCL_TEST_LONG") == "1"
+}
+
 // openCLConfig has a nil OpenCL field if automatic selection finds no device.
 var openCLConfig = sync.OnceValues(func() (engine.Config, error) {
 	device, err := compute.Open(os.Getenv("VOXCL_TEST_DEVICE"), nil)

@@ -52,7 +52,9 @@ func checkSummary(t *testing.T, device *compute.Device, src volume.Reader) {
 
 func TestKernelsSummarize(t *testing.T) {
 	optest.Each(t, func(t *testing.T, device *compute.Device) {
-		checkSummary(t, device, optest.Random[uint16](t, 1, odd))
+		if optest.EveryVariant(device) || optest.Engine(device).Traits().GPU && !testing.Short() {
+			checkSummary(t, device, optest.Random[int16](t, 1, odd))
+		}
 		checkSummary(t, device, optest.Random[float32](t, 1, odd))
 		checkSummary(t, device, optest.Line[float32](-3))
 	})
@@ -99,7 +101,13 @@ func checkTiles(t *testing.T, device *compute.Device) {
 func TestKernelsSumTiles(t *testing.T) { optest.Each(t, checkTiles) }
 
 func TestKernelsWithoutDoubles(t *testing.T) {
-	optest.EachFresh(t, func(c *engine.Config) { c.Testing.NoDoubles = true }, checkTiles)
+	optest.EachFresh(t, func(c *engine.Config) { c.Testing.NoDoubles = true }, func(t *testing.T, device *compute.Device) {
+		if optest.EveryVariant(device) || !optest.Engine(device).Traits().GPU {
+			checkTiles(t, device)
+		} else {
+			optest.Long(t)
+		}
+	})
 }
 
 func TestRequireFinite(t *testing.T) {
@@ -115,6 +123,9 @@ func TestRequireFinite(t *testing.T) {
 				"3 voxels are NaN or infinite, the first at (z,y,x) = (1,2,36)": floats,
 				"1 voxel is NaN or infinite, at (z,y,x) = (2,0,5)":              complexes,
 			} {
+				if src == complexes && !optest.EveryVariant(device) {
+					continue
+				}
 				err := withStage(ctx, t, device, src, reduce.RequireFinite)
 				if !errors.Is(err, volume.ErrInvalid) || !strings.Contains(err.Error(), want) {
 					t.Errorf("got %v, want %q", err, want)
