@@ -36,7 +36,7 @@ void nlm(int first_group, __global const float *restrict in, int4 in_size, __glo
 
     int group = first_group + get_group_id(0);
     int4 corner = (int4)(group % blocks.x, group / blocks.x % blocks.y, group / blocks.x / blocks.y, 0) * block;
-    int4 at = origin + corner, first = max(-at, 0), end = min(size - at, block), width = 2 * patch + 1;
+    int4 at = origin + corner, first = max(-at, (int4)0), end = min(size - at, block), width = 2 * patch + 1;
     int vectors = (end.x + VW - 1) / VW, cell_vectors = vectors + (2 * patch.x + VW - 1) / VW;
     long pitch = in_size.x, plane = pitch * in_size.y;
     in += (corner.z + search.z) * plane + (corner.y + search.y) * pitch + corner.x + search.x;
