@@ -33,7 +33,7 @@ const bilateralStrength = 2.5
 func (b Bilateral) Definition() engine.Definition { return engine.Define("bilateral", b.build) }
 
 func (b Bilateral) build(d *engine.Device, in *engine.Stage) (*engine.Stage, error) {
-	if err := cmp.Or(checkLevel("the range's sigma", b.SigmaRange), checkRange("the radius", b.Radius, 0, mostRadius)); err != nil {
+	if err := cmp.Or(checkLevel("the range's sigma", b.SigmaRange), checkRange("the radius", b.Radius, mostRadius)); err != nil {
 		return nil, err
 	}
 	p, err := b.plan(in.Info.Shape)

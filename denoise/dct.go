@@ -43,7 +43,7 @@ func (t DCT) build(_ *engine.Device, in *engine.Stage) (*engine.Stage, error) {
 		standard = 8
 	}
 	block := cmp.Or(t.Block, volume.Cube(standard))
-	if err := cmp.Or(checkLevel("sigma", t.Sigma), checkRange("the block", block, 0, mostBlock)); err != nil {
+	if err := cmp.Or(checkLevel("sigma", t.Sigma), checkRange("the block", block, mostBlock)); err != nil {
 		return nil, err
 	}
 	reach := alongLongAxes(volume.Shape{Z: max(block.Z-1, 0), Y: max(block.Y-1, 0), X: max(block.X-1, 0)}, in.Info.Shape)

@@ -47,7 +47,7 @@ func (n NLM) build(d *engine.Device, in *engine.Stage) (*engine.Stage, error) {
 	}
 	n.PatchRadius, n.SearchRadius = cmp.Or(n.PatchRadius, volume.Cube(patch)), cmp.Or(n.SearchRadius, volume.Cube(search))
 	if err := cmp.Or(checkLevel("h", n.H), checkLevel("sigma", n.Sigma),
-		checkRange("the patch radius", n.PatchRadius, 0, mostPatch), checkRange("the search radius", n.SearchRadius, 0, mostRadius)); err != nil {
+		checkRange("the patch radius", n.PatchRadius, mostPatch), checkRange("the search radius", n.SearchRadius, mostRadius)); err != nil {
 		return nil, err
 	}
 	p := newNLMPlan(d.Traits(), alongLongAxes(n.PatchRadius, in.Info.Shape), alongLongAxes(n.SearchRadius, in.Info.Shape))

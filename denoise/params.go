@@ -17,9 +17,9 @@ func checkLevel(name string, value float64) error {
 }
 
 // checkRange checks each axis of a radius or size.
-func checkRange(name string, value volume.Shape, least, most int) error {
-	if min(value.Z, value.Y, value.X) < least || max(value.Z, value.Y, value.X) > most {
-		return engine.Invalidf("%s is %v, and must be from %d to %d along each axis", name, value, least, most)
+func checkRange(name string, value volume.Shape, most int) error {
+	if min(value.Z, value.Y, value.X) < 0 || max(value.Z, value.Y, value.X) > most {
+		return engine.Invalidf("%s is %v, and must be from 0 to %d along each axis", name, value, most)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"math"
 	"text/tabwriter"
@@ -21,7 +22,7 @@ func (f figure) MarshalJSON() ([]byte, error) {
 	if math.IsNaN(float64(f)) || math.IsInf(float64(f), 0) {
 		return []byte("null"), nil
 	}
-	return fmt.Append(nil, float64(f)), nil
+	return json.Marshal(float64(f))
 }
 
 func (f figure) String() string {

@@ -29,7 +29,8 @@ def dct(shape: tuple[int, int, int], block: tuple[int, int, int], edge: str) -> 
     gain[..., 0, 0, 0] = 1
     blocks, out = fft.idctn(spectra * gain, axes=axes, norm="ortho"), np.zeros(shape)
     for place in np.ndindex(block):
-        covering = tuple(slice(n - 1 - i, n - 1 - i + length) for i, n, length in zip(place, block, shape))
+        starts = np.array(block) - 1 - place
+        covering = tuple(slice(start, start + n) for start, n in zip(starts, shape, strict=True))
         out += blocks[covering + place] / np.prod(block)
     return {"op": "dct", "level": sigma, "block": block, "edge": edge, "in": image, "out": out.astype(np.float32)}
 
