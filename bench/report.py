@@ -1,0 +1,90 @@
+#!/usr/bin/env python3
+"""Rewrites the tables and the chart of docs/performance.md from bench/results. It needs Matplotlib."""
+
+import json
+import re
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def load(name: str) -> dict[str, dict]:
+    return {row["name"]: row for row in json.loads((ROOT / "bench/results" / f"{name}.json").read_text())["rows"]}
+
+
+def figure(value: float | None) -> str:
+    if value is None:
+        return ""
+    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def ratio(peer: float | None, own: float) -> str:
+    return "" if peer is None else f"{peer / own:.{1 if peer < 10 * own else 0}f}×"
+
+
+def best(row: dict, key: str, *peers: str) -> float | None:
+    times = [p[key] for p in row["peers"] if key in p and (not peers or p["peer"].split()[0] in peers)]
+    return min(times, default=None)
+
+
+def table(header: list[str], lines: list[list[str]]) -> str:
+    rule = ["---"] + ["--:"] * (len(header) - 1)
+    return "".join(f"| {' | '.join(line)} |\n" for line in [header, rule, *lines])
+
+
+def gpu_table(rows: dict[str, dict]) -> str:
+    header = ["Row", "Copy", "voxcl", "CuPy or PyTorch", "gputools", "Gain", "voxcl, host", "Best peer, host", "Gain"]
+    lines = []
+    for name, row in rows.items():
+        resident = [row["copy_ms"], row["resident_ms"], best(row, "resident_ms", "cupy", "torch")]
+        resident.append(best(row, "resident_ms", "gputools"))
+        host = [row["host_ms"], best(row, "host_ms")]
+        gains = ratio(best(row, "resident_ms"), row["resident_ms"]), ratio(host[1], host[0])
+        lines.append([f"`{name}`", *map(figure, resident), gains[0], *map(figure, host), gains[1]])
+    return table(header, lines)
+
+
+def cpu_table(pocl: dict[str, dict], go: dict[str, dict]) -> str:
+    header = ["Row", "PoCL", "PoCL, host", "Peer", "Gain, host", "Go", "Go, host", "Peer", "Gain, host"]
+    lines = []
+    for name in pocl:
+        line = [f"`{name}`"]
+        for row in (pocl[name], go[name]):
+            peer = best(row, "host_ms")
+            line += [*map(figure, (row["resident_ms"], row["host_ms"], peer)), ratio(peer, row["host_ms"])]
+        lines.append(line)
+    return table(header, lines)
+
+
+def draw_chart(rows: dict[str, dict], path: Path) -> None:
+    gains = {name: peer / row["resident_ms"] for name, row in rows.items() if (peer := best(row, "resident_ms"))}
+    names = sorted(gains, key=gains.__getitem__)
+    chart = Figure(figsize=(7.5, 0.9 + 0.23 * len(names)), dpi=110, layout="constrained")
+    axes = chart.subplots()
+    colours = ["#2a6fb0" if gains[name] >= 1 else "#c8553d" for name in names]
+    bars = axes.barh(names, [gains[name] - 1 for name in names], left=1, color=colours)
+    axes.bar_label(bars, [ratio(gains[name], 1) for name in names], padding=3, fontsize=8)
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.set(xscale="log", xlim=(min(0.5, *gains.values()) / 1.4, max(gains.values()) * 1.6), ymargin=0.01)
+    axes.xaxis.set_major_formatter("{x:g}×")
+    axes.set_xlabel("The fastest peer's time over voxcl's, with the data on an H100")
+    axes.tick_params(labelsize=9)
+    axes.spines[["top", "right"]].set_visible(False)
+    chart.savefig(path, metadata={"Software": None})
+
+
+def main() -> None:
+    gpu, page = load("h100"), ROOT / "docs/performance.md"
+    text = page.read_text()
+    for name, body in {"gpu": gpu_table(gpu), "cpu": cpu_table(load("pocl"), load("go"))}.items():
+        text, count = re.subn(rf"(<!-- {name} table -->\n).*?(<!-- end -->)", rf"\g<1>{body}\2", text, flags=re.S)
+        if count != 1:
+            raise SystemExit(f"{page} has no place for the {name} table")
+    page.write_text(text)
+    draw_chart(gpu, ROOT / "docs/images/speed.png")
+
+
+if __name__ == "__main__":
+    main()
