@@ -48,16 +48,13 @@ func PhaseCorrelate(ctx context.Context, device *compute.Device, reference, movi
 		r := registration{job: job, periodic: cmp.Or(options, &PhaseOptions{}).Periodic}
 		for i, image := range []volume.Reader{reference, moving} {
 			if err := r.add(image); err != nil {
-				return fmt.Errorf("%s image: %w", [2]string{"reference", "moving"}[i], err)
+				return fmt.Errorf("phase correlation: %s image: %w", [2]string{"reference", "moving"}[i], err)
 			}
 		}
 		match, err = r.solve()
 		return err
 	})
-	if err != nil {
-		return Match{}, fmt.Errorf("phase correlation: %w", err)
-	}
-	return match, nil
+	return match, err
 }
 
 // registration holds the reference and the moving image.

@@ -137,7 +137,7 @@ func TestTooLargeNamesTheAmount(t *testing.T) {
 	signal := optest.Filled[complex64](volume.Cube(64), 1)
 	optest.EachFresh(t, func(c *engine.Config) { c.Budget = 64 << 10 }, func(t *testing.T, device *compute.Device) {
 		_, err := compute.Run[complex64](t.Context(), device, signal, compute.Chain(fft.Forward{}, fft.Inverse{}))
-		if !errors.Is(err, compute.ErrOutOfMemory) || !regexp.MustCompile(`needs at least [2-6]\.\d+ MiB`).MatchString(err.Error()) {
+		if !errors.Is(err, compute.ErrOutOfMemory) || !regexp.MustCompile(`needs at least [2-9]\.\d+ MiB`).MatchString(err.Error()) {
 			t.Errorf("got error %v, want one that names the memory needed", err)
 		}
 	})

@@ -49,7 +49,7 @@ func pricesOn(traits engine.Traits) prices {
 	case traits.Go:
 		return prices{pass: 15, tap: 1, fft: 230, setup: 1e6}
 	case traits.GPU:
-		return prices{pass: 55, tap: 1, fft: 500, setup: 2e9}
+		return prices{pass: 55, tap: 1, fft: 420, setup: 2e9}
 	}
 	return prices{pass: 40, tap: 1.5, fft: 300, setup: 1e8}
 }

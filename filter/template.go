@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/voxcl/voxcl/internal/engine"
+	"github.com/voxcl/voxcl/internal/pointwise"
 	"github.com/voxcl/voxcl/internal/reduce"
 	"github.com/voxcl/voxcl/internal/spectral"
 	"github.com/voxcl/voxcl/internal/window"
@@ -97,32 +98,28 @@ func rescaled(source *engine.Stage, w window.Window) (*engine.Stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	var centre, scale float32
-	stage := &engine.Stage{Name: matchName, Info: in.Info, Inputs: []*engine.Stage{in}}
+	var k pointwise.Constants
+	stage := offsetAndScale.Stage(matchName, &k, in)
 	stage.Prepare = func(job *engine.Job) error {
 		if err := job.Hold(in); err != nil {
 			return err
 		}
 		summary, err := reduce.Summarize(job, in)
-		if centre = float32(summary.Mean()); w.Edge == volume.Constant {
-			centre = float32(w.Fill)
+		centre := summary.Mean()
+		if w.Edge == volume.Constant {
+			centre = w.Fill
 		}
-		scale = float32(1 / max(max(summary.Max, float64(centre))-min(summary.Min, float64(centre)), 1e-37))
+		k = pointwise.Constants{float32(centre), float32(1 / max(max(summary.Max, centre)-min(summary.Min, centre), 1e-37))}
 		return cmp.Or(err, summary.Refusal())
-	}
-	stage.Run = func(x *engine.Exec, in []engine.Tile, out engine.Tile) error {
-		if !x.Go {
-			return launchEach(x, "subtract", out, in[0], engine.Int(out.Shape().Len()), engine.Float(centre), engine.Float(scale))
-		}
-		dst, src := engine.Samples[float32](out.Buffer), engine.Samples[float32](in[0].Buffer)
-		return x.Parallel(out.Shape().Len(), func(first, end int) {
-			for i := first; i < end; i++ {
-				dst[i] = (src[i] - centre) * scale
-			}
-		})
 	}
 	return stage, nil
 }
+
+var offsetAndScale = pointwise.Formula{OpenCL: "(a - k.x) * k.y", Go: func(a, _, _ []float32, k pointwise.Constants) {
+	for i, v := range a {
+		a[i] = (v - k[0]) * k[1]
+	}
+}}
 
 // pooledMoments returns the stage of the windows' means and variances, as the parts of
 // complex64, taken along one more axis. Zero fills a constant edge.

@@ -1,10 +1,5 @@
-// Normalised cross-correlation: all but the correlation itself. An item makes one voxel, and
-// neighbouring items read neighbouring voxels.
-
-__kernel void subtract(__global float *dst, __global const float *src, int count, float centre, float scale) {
-    const int index = get_global_id(0);
-    if (index < count) dst[index] = (src[index] - centre) * scale;
-}
+// Normalised cross-correlation: the windows' moments, and the division by them.
+// An item makes one voxel, and neighbouring items read neighbouring voxels.
 
 // pool_moments makes the mean and variance of `taps` neighbours along one axis. The arrays
 // are [outer][length][inner], of voxels or else of the moments so far. Differences from the
