@@ -52,9 +52,9 @@ func TestAbove4GiB(t *testing.T) {
 // every strip stays unfinished for as long as it can.
 func roundTripLarge(t *testing.T, path string, meta volume.Metadata, compression Compression) stacktest.Written {
 	half := volume.Shape{Z: 1, Y: meta.Shape.Y, X: meta.Shape.X / 2}
-	noise, got := make([]byte, 2*half.Len()+4*meta.Shape.Z*2), make([]byte, 4*half.Len())
+	noise, got := make([]byte, 4*half.Len()+4*meta.Shape.Z), make([]byte, 4*half.Len())
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	content := func(c, z, side int) []byte { return noise[2*(4*z+2*c+side):][:2*half.Len()] }
+	content := func(c, z, side int) []byte { return noise[2*(side*half.Len()+2*z+c):][:2*half.Len()] }
 
 	out, err := Create(path, meta, &CreateOptions{Compression: compression})
 	must(t, err)

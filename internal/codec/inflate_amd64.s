@@ -46,6 +46,38 @@
 	MOVWLZX R14, R14;        \
 	ADDQ  R14, R12
 
+#define LOOK_UP_STEP \
+	MOVL AX, DX;                       \
+	ANDL $((1<<const_stepBits)-1), DX; \
+	MOVL STEPS(DI)(DX*4), CX
+
+// TAKE_STEP copies 32 bytes from R13: the match, or the literals in the table.
+// R14 is 0 for literals, and then so is the distance in R12.
+#define TAKE_STEP \
+	LEAQ    (STEPS+2)(DI)(DX*4), DX; \
+	MOVL    CX, R12;                 \
+	ANDL    $63, R12;                \
+	BZHIQ   R12, AX, R12;            \
+	MOVWLZX (DX), R13;               \
+	RORXL   $6, CX, R14;             \
+	ANDL    $15, R14;                \
+	SHRXQ   R14, R12, R12;           \
+	LEAQ    (R13)(R12*1), R12;       \
+	CMOVQEQ R14, R12;                \
+	MOVQ    R9, R13;                 \
+	SUBQ    R12, R13;                \
+	CMPQ    R13, R11;                \
+	JLT     done;                    \
+	TESTL   R14, R14;                \
+	CMOVQEQ DX, R13;                 \
+	VMOVDQU (R13), Y0;               \
+	VMOVDQU Y0, (R9);                \
+	SHRXQ   CX, AX, AX;              \
+	SUBL    CX, BX;                  \
+	SHRL    $10, CX;                 \
+	ANDL    $63, CX;                 \
+	ADDQ    CX, R9
+
 // func hurryBMI2(d *inflater)
 TEXT ·hurryBMI2(SB), NOSPLIT, $0-8
 	MOVQ d+0(FP), DI
@@ -68,45 +100,26 @@ next:
 	JEQ  symbol
 
 	PCALIGN $32
-step:
-	// A step takes at most 25 bits, so this lookup need not wait for the refill.
-	MOVL  AX, DX
-	ANDL  $((1<<const_stepBits)-1), DX
-	MOVL  STEPS(DI)(DX*4), CX
+steps:
+	// A refill fills all 64 bits, whatever the count says. Two steps take at most
+	// 50, so this lookup need not wait for the next refill.
+	LOOK_UP_STEP
 	REFILL
 	TESTL CX, CX
 	JZ    symbol
-	LEAQ  (STEPS+2)(DI)(DX*4), DX // where the literals are
-	MOVL  CX, R12
-	ANDL  $63, R12
-	BZHIQ R12, AX, R12
-	MOVWLZX (DX), R13
-	RORXL $6, CX, R14
-	ANDL  $15, R14
-	SHRXQ R14, R12, R12
-	LEAQ  (R13)(R12*1), R12
-	CMOVQEQ R14, R12              // the distance, or 0
-	MOVQ  R9, R13
-	SUBQ  R12, R13
-	JCS   done
-	CMPQ  R13, R11
-	JCS   done
-	TESTL R14, R14
-	CMOVQEQ DX, R13
-	MOVOU (R13), X0
-	MOVOU 16(R13), X1
-	MOVOU X0, (R9)
-	MOVOU X1, 16(R9)
-	SHRXQ CX, AX, AX
-	SUBL  CX, BX
-	SHRL  $10, CX
-	ANDL  $63, CX
-	ADDQ  CX, R9
+	TAKE_STEP
+	LOOK_UP_STEP
+	TESTL CX, CX
+	JZ    refill
+	TAKE_STEP
 	CMPQ  SI, R8
 	JAE   done
 	CMPQ  R9, R10
-	JCS   step
+	JCS   steps
 	JMP   done
+
+refill:
+	REFILL
 
 symbol:
 	LOOK_UP_LENGTH
@@ -146,10 +159,10 @@ match:
 	JCS   near
 
 far:
-	MOVOU (R13), X0
-	MOVOU X0, (CX)
-	MOVOU 16(R13), X0
-	MOVOU X0, 16(CX)
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU 16(R13), X0
+	VMOVDQU X0, 16(CX)
 	ADDQ  $32, R13
 	ADDQ  $32, CX
 	CMPQ  CX, R9
@@ -192,6 +205,7 @@ pattern:
 	JMP  next
 
 done:
+	VZEROUPPER
 	SUBQ inflater_src(DI), SI
 	MOVQ SI, inflater_in(DI)
 	SUBQ R11, R9

@@ -7,8 +7,8 @@ import (
 
 // One turn of the fast loop stays within these distances of where it starts.
 const (
-	inputMargin  = 16
-	outputMargin = maxMatch + 48
+	inputMargin  = 24
+	outputMargin = maxMatch + 80
 )
 
 // hurryPortably decodes the common symbols, away from the ends of the buffers, with no
