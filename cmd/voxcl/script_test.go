@@ -133,10 +133,10 @@ func writeImage(path string, meta volume.Metadata, seed uint64, values []float64
 }
 
 // readImage returns all samples, in T, C, Z, Y, X order.
-func readImage(path string) (volume.Metadata, *volume.Volume[float64], error) {
+func readImage(path string) (*volume.Volume[float64], error) {
 	in, err := stackfile.Open(path, stackfile.Reading{})
 	if err != nil {
-		return volume.Metadata{}, nil, err
+		return nil, err
 	}
 	defer in.Close()
 	all := &volume.Volume[float64]{Shape: in.Shape}
@@ -144,20 +144,20 @@ func readImage(path string) (volume.Metadata, *volume.Volume[float64], error) {
 	for i := range in.Frames * in.Channels {
 		src, err := in.Volume(i/in.Channels, i%in.Channels)
 		if err != nil {
-			return in.Metadata, nil, err
+			return nil, err
 		}
 		v, err := compute.Run[float64](context.Background(), hostDevice, src, compute.Chain())
 		if err != nil {
-			return in.Metadata, nil, err
+			return nil, err
 		}
 		all.Data = append(all.Data, v.Data...)
 	}
-	return in.Metadata, all, nil
+	return all, nil
 }
 
 // samples FILE prints the samples on one line of stdout, to five digits.
 func printSamples(ts *testscript.TestScript, _ bool, args []string) {
-	_, all, err := readImage(ts.MkAbs(args[0]))
+	all, err := readImage(ts.MkAbs(args[0]))
 	ts.Check(err)
 	fmt.Fprintln(ts.Stdout(), strings.Trim(fmt.Sprintf("%.5g", all.Data), "[]"))
 }
@@ -174,11 +174,11 @@ func expectNear(ts *testscript.TestScript, negate bool, args []string) {
 }
 
 func compareImages(got, want string) (check.Difference, error) {
-	_, a, err := readImage(got)
+	a, err := readImage(got)
 	if err != nil {
 		return check.Difference{}, err
 	}
-	_, b, err := readImage(want)
+	b, err := readImage(want)
 	if err != nil {
 		return check.Difference{}, err
 	}

@@ -31,11 +31,13 @@ type Input struct {
 	SeriesCount int
 	// Files lists the files that hold the image, or the one folder of an OME-Zarr.
 	Files []string
-	Close func() error
 
 	file       file
 	cacheBytes int64
 }
+
+// Close releases the file. It may be called again.
+func (in *Input) Close() error { return in.file.Close() }
 
 // Open opens a TIFF, an OME-Zarr or a folder of planes.
 func Open(path string, how Reading) (*Input, error) {
@@ -97,6 +99,6 @@ type file interface {
 func inputOf(f file) *Input {
 	return &Input{
 		Stack:      step.Stack{Metadata: f.Metadata(), Volume: f.Volume},
-		StoredType: f.StoredType(), SeriesCount: f.SeriesCount(), Files: f.Files(), Close: f.Close, file: f,
+		StoredType: f.StoredType(), SeriesCount: f.SeriesCount(), Files: f.Files(), file: f,
 	}
 }
