@@ -147,6 +147,9 @@ func TestEveryTruncatedModelIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	for n := range data {
+		if testing.Short() && n%16 != 0 {
+			continue
+		}
 		if _, err := nn.Parse(data[:n]); !errors.Is(err, volume.ErrBadFile) {
 			t.Fatalf("%d of %d bytes give error %v", n, len(data), err)
 		}

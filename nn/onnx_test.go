@@ -53,6 +53,9 @@ func TestOperatorsMatchONNXRuntime(t *testing.T) {
 	eachInFull(t, func(t *testing.T, device *compute.Device) {
 		for _, c := range cases {
 			t.Run(c.Name, func(t *testing.T) {
+				if testing.Short() && c.Name == "conv 5x5" {
+					t.Skip("it needs a program of its own")
+				}
 				optest.Check(t, device, c.Image.Image, must(t)(nn.Parse(c.Model)), c.Want.Image, tolerance)
 			})
 		}
