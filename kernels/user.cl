@@ -24,8 +24,7 @@
 #define VX_NZ (vx_shape.z)
 
 // vx_find returns the index of a neighbour, or a negative number for the fill value.
-static inline int vx_find(int dz, int dy, int dx, int4 vx_size, int4 halo, __global const int *restrict table,
-                          __global int *restrict strayed) {
+static inline int vx_find(int dz, int dy, int dx, int4 vx_size, int4 halo, __global const int *table, __global int *strayed) {
     if (abs(dx) > (uint)halo.x || abs(dy) > (uint)halo.y || abs(dz) > (uint)halo.z) {
         atomic_or(strayed, 1);
         return -1;

@@ -177,6 +177,9 @@ func (d *Device) withProgram(p Program, use func(*cl.Program) error) error {
 			if err == nil {
 				b.program, err = d.context.Build(source, d.buildOptions(p))
 			}
+			if p.files == userFiles {
+				renumber(err)
+			}
 			return err
 		})
 	})

@@ -1,7 +1,11 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
 
 	"github.com/voxcl/voxcl/internal/cl"
 	"github.com/voxcl/voxcl/kernels"
@@ -18,6 +22,25 @@ func UserProgram(source string) Program { return Program{files: userFiles, defin
 func userSource(source string) (string, error) {
 	prelude, err := kernels.Source("user.cl")
 	return prelude + "#line 1 \"source\"\n" + source + "\n", err
+}
+
+var nvidiaLine = regexp.MustCompile(`<kernel>:\d+`)
+
+// renumber makes a build log count the lines of the user's source, where the
+// compiler ignores #line, as NVIDIA's does.
+func renumber(err error) {
+	failure, ok := errors.AsType[*cl.Error](err)
+	if !ok {
+		return
+	}
+	prelude, _ := userSource("") // the build has just read it
+	failure.Log = nvidiaLine.ReplaceAllStringFunc(failure.Log, func(place string) string {
+		line, _ := strconv.Atoi(strings.TrimPrefix(place, "<kernel>:"))
+		if own := line - (strings.Count(prelude, "\n") - 1); own > 0 {
+			return "source:" + strconv.Itoa(own)
+		}
+		return "user.cl:" + strconv.Itoa(line)
+	})
 }
 
 // Signatures builds a [UserProgram], and returns the parameters of its kernels.
