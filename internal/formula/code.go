@@ -10,6 +10,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/voxcl/voxcl/internal/engine"
@@ -67,7 +68,7 @@ func CheckName(text string) error {
 	if _, taken := constants[text]; taken || hints[text] != "" {
 		return engine.Invalidf("the name %q is taken", text)
 	}
-	if !name.MatchString(text) {
+	if !isName(text) {
 		return engine.Invalidf("%q is not a name: use letters, digits and _, with no digit first", text)
 	}
 	return nil
@@ -164,10 +165,11 @@ func (b *builder) apply(name string, args ...operand) operand {
 }
 
 func (r register) String() string {
-	return fmt.Sprintf([...]string{variables: "v%d", numbers: "(floats)numbers->at[%d]", temporaries: "t%d"}[r.bank], r.index)
+	around := [...][2]string{variables: {"v[", "]"}, numbers: {"(floats)numbers->at[", "]"}, temporaries: {"t", ""}}[r.bank]
+	return around[0] + strconv.Itoa(r.index) + around[1]
 }
 
-// statements returns OpenCL C that sets results[i] from v0, v1, ... and numbers.
+// statements returns OpenCL C that sets results[i] from v and numbers.
 func (c *Code) statements() string {
 	var text strings.Builder
 	for i, in := range c.instructions {
@@ -175,7 +177,7 @@ func (c *Code) statements() string {
 		for _, arg := range in.args[:functionNamed(in.function).arity] {
 			args = append(args, arg.String())
 		}
-		fmt.Fprintf(&text, "floats t%d = op_%s(%s); \\\n", i, in.function, strings.Join(args, ", "))
+		text.WriteString("floats t" + strconv.Itoa(i) + " = op_" + in.function + "(" + strings.Join(args, ", ") + "); \\\n")
 	}
 	for i, result := range c.results {
 		fmt.Fprintf(&text, "results[%d] = %v; ", i, result)

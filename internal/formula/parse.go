@@ -2,7 +2,6 @@ package formula
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -25,17 +24,6 @@ type parser struct {
 	at      int
 	nesting int
 }
-
-const (
-	namePattern   = `[A-Za-z_][A-Za-z_0-9]*`
-	numberPattern = `([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?`
-)
-
-var (
-	tokens = regexp.MustCompile(`^(` + namePattern + `|` + numberPattern + `|\*\*|&&|\|\||//|[<>=!]=|(?s:.))`)
-	name   = regexp.MustCompile(`^` + namePattern + `$`)
-	number = regexp.MustCompile(`^` + numberPattern + `$`)
-)
 
 // The precedences, loosest first.
 const (
@@ -83,7 +71,7 @@ func (b *builder) parse(text string) (operand, error) {
 
 func (p *parser) advance() {
 	rest := strings.TrimLeft(p.text[p.at+len(p.token):], " \t\r\n")
-	p.at, p.token = len(p.text)-len(rest), tokens.FindString(rest)
+	p.at, p.token = len(p.text)-len(rest), firstToken(rest)
 }
 
 func (p *parser) errorAt(offset int, problem string) error {
@@ -141,14 +129,14 @@ func (p *parser) operand() (operand, error) {
 			return value, err
 		}
 		return value, p.close(`an operator or ")"`)
-	case number.MatchString(token):
+	case numberLength(token) > 0:
 		value, err := strconv.ParseFloat(token, 32)
 		if err != nil {
 			return operand{}, p.errorAt(at, "the number is too large for float32")
 		}
 		p.advance()
 		return constant(float32(value)), nil
-	case !name.MatchString(token) || hints[token] != "":
+	case !isName(token) || hints[token] != "":
 		return operand{}, p.unexpected("a value")
 	}
 	if p.advance(); p.token == "(" {
