@@ -19,5 +19,6 @@ func table() []step.Step {
 		denoiseSteps(),
 		measureSteps(),
 		networkSteps(),
+		statsSteps(),
 	)
 }

@@ -17,6 +17,7 @@ func statsCases() []Case {
 	return []Case{
 		{Name: "log densities", Shape: volume.Shape{Z: 1, Y: odd.Y, X: odd.X}, In: volume.Uint8, Op: scalars, Tolerance: 1e-5},
 		{Name: "multivariate normals", Shape: volume.Shape{Z: 2, Y: odd.Y, X: odd.X}, In: volume.Float32, Op: normals, Tolerance: 1e-5},
+		{Name: "segment", Shape: odd, In: volume.Uint8, Op: stats.Segment{Classes: 3}},
 		{Name: "gamma variates", Shape: odd, In: volume.Uint8, Op: stats.Sample{From: stats.Gamma{Shape: 0.7, Scale: 2}, Seed: 1}},
 		{Name: "categorical variates", Shape: odd, In: volume.Float32, Op: stats.Categorical{Draws: 9, Log: true, Seed: 1}},
 	}
