@@ -25,7 +25,7 @@ func directPerlin(p Perlin, table [256]uint8, at [3]int) float32 {
 				point := int(position) + k>>axis&1
 				offset[axis] = position - float64(point)
 				d := 1 - math.Abs(offset[axis])
-				weight *= 6*math.Pow(d, 5) - 15*math.Pow(d, 4) + 10*math.Pow(d, 3)
+				weight *= 6*math.Pow(d, 5) - 15*math.Pow(d, 4) + 10*d*d*d
 				hash = table[hash+uint8(point)]
 			}
 			for axis, g := range gradients[hash%16] {

@@ -49,7 +49,7 @@ func ExampleSegment() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(labels.Data)
+	fmt.Printf("%d\n", labels.Data)
 	// Output: [0 0 1 0 1 0]
 }
 
