@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"compute"},
 	{"internal/*"},
 	{"measure", "fft", "filter", "transforms", "expr", "noise", "stats", "denoise", "deconv", "nn"},
-	{"internal/selftest", "internal/bench", "internal/preview"},
+	{"internal/selftest", "internal/bench", "internal/preview", "internal/optics"},
 	{"pipeline"},
 	{"cmd/voxcl", "examples/*"},
 }
