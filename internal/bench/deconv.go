@@ -2,6 +2,8 @@ package bench
 
 import (
 	"context"
+	"slices"
+	"sync"
 
 	"github.com/voxcl/voxcl/compute"
 	"github.com/voxcl/voxcl/deconv"
@@ -27,13 +29,44 @@ func deconvRow(row Row, psf volume.Shape, solver deconv.RichardsonLucy) Row {
 		op.PSF, err = optics.PSF(context.Background(), volume.Vec{Z: 0.3, Y: 0.13, X: 0.13}, psf)
 		return op, err
 	}
+	var solved check.Image // the source that want is from: it takes seconds, and is needed twice
+	var want *excerpt
 	row.Verify = func(ctx context.Context, src, got check.Image) (float64, error) {
-		shape := src.Info().Shape
-		op, err := row.Op(shape)
-		if err != nil {
-			return 0, err
+		if shape := src.Info().Shape; src != solved {
+			op, err := row.Op(shape)
+			if err != nil {
+				return 0, err
+			}
+			want = &excerpt{info: got.Info()}
+			if err := runTwin(ctx, want, src, op, sampleBox(shape, [3]int{6, 16, 16}, 1)); err != nil {
+				return 0, err
+			}
+			solved = src
 		}
-		return againstTwinIn(ctx, src, op, got, sampleBox(shape, [3]int{6, 16, 16}, 1))
+		judge := &comparer{got: got}
+		for i, box := range want.boxes {
+			if err := judge.WriteBox(ctx, box, want.samples[i]); err != nil {
+				return 0, err
+			}
+		}
+		return judge.worst.Relative(), nil
 	}
 	return row
+}
+
+// excerpt is a Writer that keeps the boxes that it is given.
+type excerpt struct {
+	info    volume.Info
+	mu      sync.Mutex
+	boxes   []volume.Box
+	samples [][]byte
+}
+
+func (e *excerpt) Info() volume.Info { return e.info }
+
+func (e *excerpt) WriteBox(_ context.Context, box volume.Box, src []byte) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.boxes, e.samples = append(e.boxes, box), append(e.samples, slices.Clone(src))
+	return nil
 }

@@ -14,7 +14,9 @@ import (
 // two opposite corners and the centre.
 func AgainstTwin(ctx context.Context, src volume.Reader, op compute.Op, got volume.Reader) (float64, error) {
 	shape, size := got.Info().Shape, [3]int{6, 40, 300}
-	return againstTwinIn(ctx, src, op, got, sampleBox(shape, size, 0), sampleBox(shape, size, 1), sampleBox(shape, size, 2))
+	judge := &comparer{got: got}
+	err := runTwin(ctx, judge, src, op, sampleBox(shape, size, 0), sampleBox(shape, size, 1), sampleBox(shape, size, 2))
+	return judge.worst.Relative(), err
 }
 
 // sampleBox returns a box of at most the given size: for position 0 in the first
@@ -28,19 +30,19 @@ func sampleBox(shape volume.Shape, size [3]int, position int) volume.Box {
 	return engine.BoxOf(lo, hi)
 }
 
-func againstTwinIn(ctx context.Context, src volume.Reader, op compute.Op, got volume.Reader, boxes ...volume.Box) (float64, error) {
+// runTwin computes some boxes of op's result on the Go back end.
+func runTwin(ctx context.Context, dst volume.Writer, src volume.Reader, op compute.Op, boxes ...volume.Box) error {
 	twin, err := compute.Open("go", nil)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer twin.Close()
-	judge := &comparer{got: got}
 	for _, box := range boxes {
-		if err := twin.RunTo(ctx, judge, src, op, &compute.RunOptions{Box: box}); err != nil {
-			return 0, err
+		if err := twin.RunTo(ctx, dst, src, op, &compute.RunOptions{Box: box}); err != nil {
+			return err
 		}
 	}
-	return judge.worst.Relative(), nil
+	return nil
 }
 
 // comparer is a Writer that compares what it is given with another volume.
