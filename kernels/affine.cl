@@ -39,7 +39,13 @@ __kernel void affine_skewed(__global const IN_T *restrict in, View view, value_t
     long4 c = position(map, r.first), step = run.x > 1 ? map.dx : map.dz;
     uint clipped = 0;
     for (int i = 0; i < r.count; i++, c += step) {
-        long4 met = c - skew * cell_of(c, map.bits).z;
+        int plane = cell_of(c, map.bits).z;
+        // Much of a deskewed volume lies before the first plane or after the last.
+        if (view.edge == EDGE_CONSTANT && (plane < -1 || plane >= view.shape.z)) {
+            out[r.at + i * r.step] = to_out(fill, &clipped);
+            continue;
+        }
+        long4 met = c - skew * plane;
         float between = fraction_of(c, map.bits).z;
         value_t v = sample(in, view, fill, true, cell_of(met, map.bits), fraction_of(met, map.bits));
 #if TAPS > 1

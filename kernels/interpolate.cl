@@ -42,11 +42,12 @@ INLINE int locate_taps(int *at, int cell, int n, int origin, int edge) {
     return filled;
 }
 
-// lerp ignores b where it has no weight, so that a NaN does not spread.
+// lerp ignores b where it has no weight, so that a NaN does not spread, and keeps an
+// infinite a from cancelling itself.
 #if ALL_FINITE
 INLINE float lerp(float a, float b, float t) { return fma(t, b - a, a); }
 #else
-INLINE float lerp(float a, float b, float t) { return t == 0 ? a : fma(t, b - a, a); }
+INLINE float lerp(float a, float b, float t) { return t == 0 ? a : fma(t, b - clamp(a, -FLT_MAX, FLT_MAX), a); }
 #endif
 
 #if TAPS == 1

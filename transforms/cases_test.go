@@ -25,6 +25,7 @@ func TestSmallCases(t *testing.T) {
 	cube := optest.Random[float32](t, 1, volume.Cube(6))
 	rot90 := imageOf(cube.Shape, func(z, y, x int) float32 { return cube.At(z, x, 5-y) })
 	quarter, one, nan := volume.Vec{X: 0.25}, volume.Vec{X: 1}, float32(math.NaN())
+	inf := float32(math.Inf(1))
 	cases := map[string]struct {
 		src  *volume.Volume[float32]
 		op   compute.Op
@@ -46,10 +47,11 @@ func TestSmallCases(t *testing.T) {
 		"about a corner":  {square, transforms.Rotate{Angle: 90, Center: &volume.Vec{}, Edge: volume.Mirror}, &volume.Volume[float32]{Shape: square.Shape, Data: []float32{0, 20, 10, 30}}},
 		"a NaN stays put": {line(1, nan, 3, 4), transforms.Shift{By: one}, line(0, 1, nan, 3)},
 		"a NaN is read":   {line(1, nan, 3, 7), transforms.Shift{By: quarter}, line(0.75, nan, nan, 6)},
+		"infinities":      {line(1, inf, inf, 7, 3), transforms.Shift{By: quarter}, line(0.75, inf, inf, inf, 4)},
 		"NaN as the fill": {square, transforms.Affine{Matrix: transforms.Matrix{{1}, {0, 1}, {0, 0.5, 1}}, Fill: math.NaN()},
 			&volume.Volume[float32]{Shape: square.Shape, Data: []float32{0, 10, 25, nan}}},
 	}
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	each(t, func(t *testing.T, device *compute.Device) {
 		for name, c := range cases {
 			t.Run(name, func(t *testing.T) { optest.Check(t, device, c.src, c.op, c.want, exact) })
 		}
@@ -130,7 +132,7 @@ func (w *watched) ReadBox(ctx context.Context, box volume.Box, dst []byte) error
 
 func TestManyMatricesTakeOneUploadAndOneBuild(t *testing.T) {
 	src := optest.Random[float32](t, 1, volume.Cube(12))
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	each(t, func(t *testing.T, device *compute.Device) {
 		file := &watched{Reader: src}
 		array, err := compute.Upload[float32](t.Context(), device, file)
 		if err != nil {
@@ -174,6 +176,9 @@ func TestIntegerResultsAreRoundedAndCounted(t *testing.T) {
 	src := optest.Line[uint8](0, 255, 255, 0, 3, 0)
 	eachOwnForm(t, func(t *testing.T, device *compute.Device) {
 		optest.Check(t, device, src, transforms.Shift{By: volume.Vec{X: 0.5}}, optest.Line[uint8](0, 128, 255, 128, 2, 2), exact)
+		if testing.Short() && buildsSlowly(device) {
+			return
+		}
 		var report compute.Report
 		dst := optest.Filled[uint8](src.Shape, 9)
 		if err := device.RunTo(t.Context(), dst, src, transforms.Shift{By: volume.Vec{X: -2}, Fill: 300}, &compute.RunOptions{Report: &report}); err != nil {

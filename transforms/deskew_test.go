@@ -42,7 +42,7 @@ func TestDeskewRecoversBeads(t *testing.T) {
 	})
 	raw.Spacing = volume.Vec{Z: beadStep, Y: beadPixel, X: beadPixel}
 	swap := transforms.Permute{Axes: "zxy"}
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	each(t, func(t *testing.T, device *compute.Device) {
 		for name, op := range map[string]compute.Op{
 			"along x":           transforms.Deskew{Angle: beadAngle, AlongX: true, Coverslip: true},
 			"along y, reversed": compute.Chain(transforms.Flip{Z: true}, swap, transforms.Deskew{Angle: beadAngle, Reverse: true, Coverslip: true}, swap),

@@ -53,7 +53,7 @@ func checkDrift(t *testing.T, device *compute.Device, shape volume.Shape, path [
 
 func TestKnownDriftsAreRecovered(t *testing.T) {
 	eachOwnForm(t, func(t *testing.T, device *compute.Device) {
-		if device.Info().Kind == compute.CPU && !thorough() {
+		if buildsSlowly(device) {
 			t.Skip("these are the kernels of package fft")
 		}
 		path := []volume.Vec{{Z: -1.3, Y: 4.75, X: -6.1}, {}, {Z: 0.45, Y: -0.2, X: 2.5}}

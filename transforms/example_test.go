@@ -11,6 +11,10 @@ import (
 	"github.com/voxcl/voxcl/volume"
 )
 
+// device is the Go back end, which is quickest for images this small. Programs use
+// compute.Default().
+var device, _ = compute.Open("go", nil)
+
 // plane returns a 2-D image with the given rows.
 func plane(rows ...[]float32) *volume.Volume[float32] {
 	return &volume.Volume[float32]{Shape: volume.Shape{Z: 1, Y: len(rows), X: len(rows[0])}, Data: slices.Concat(rows...)}
@@ -18,7 +22,7 @@ func plane(rows ...[]float32) *volume.Volume[float32] {
 
 // show prints what op makes of an image, row by row.
 func show(op compute.Op, image *volume.Volume[float32]) {
-	out, err := compute.Run[float32](context.Background(), compute.Default(), image, op)
+	out, err := compute.Run[float32](context.Background(), device, image, op)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -111,11 +115,6 @@ func ExampleDeskew() {
 
 func ExampleMeasureDrift() {
 	ctx, shape := context.Background(), volume.Shape{Z: 1, Y: 64, X: 64}
-	device, err := compute.Open("go", nil)
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer device.Close()
 	frames := []volume.Reader{spots(shape, volume.Vec{}, 0), spots(shape, volume.Vec{Y: 1.5, X: -3.2}, 0)}
 	drifts, err := transforms.MeasureDrift(ctx, device, frames, nil)
 	if err != nil {

@@ -13,6 +13,21 @@ import (
 	"github.com/voxcl/voxcl/volume"
 )
 
+// each is optest.Each, but for short runs it is eachOwnForm.
+func each(t *testing.T, test func(t *testing.T, device *compute.Device)) {
+	t.Helper()
+	if testing.Short() {
+		eachOwnForm(t, test)
+	} else {
+		optest.Each(t, test)
+	}
+}
+
+// buildsSlowly reports whether programs beyond the basic ones are left to long runs.
+func buildsSlowly(device *compute.Device) bool {
+	return device.Info().Kind == compute.CPU && !thorough()
+}
+
 // eachOwnForm leaves out the back end that runs GPU kernels on a CPU, except in long
 // runs. It is for tests that would build there what others have already covered.
 func eachOwnForm(t *testing.T, test func(t *testing.T, device *compute.Device)) {

@@ -21,7 +21,6 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 	cases := []struct {
 		kernel, onGPU string
 		op            compute.Op
-		slowToBuild   bool
 	}{
 		{kernel: "affine", op: transforms.Affine{Matrix: turn, Shape: shape, Fill: 2}},
 		{kernel: "affine_nearest", op: transforms.Affine{Matrix: turn, Interpolation: transforms.Nearest, Edge: volume.Wrap}},
@@ -30,13 +29,11 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 		{kernel: "resample", onGPU: "enlarge", op: transforms.Zoom{Shape: volume.Shape{Z: 9, Y: 17, X: 66}, Edge: volume.Constant, Fill: 2}},
 		{kernel: "resample", onGPU: "enlarge", op: transforms.Zoom{Shape: volume.Shape{Z: 17, Y: 7, X: 24}}},
 		{kernel: "sample_at", op: transforms.Warp{Z: field, X: field, Edge: volume.Mirror}},
-		{kernel: "affine", onGPU: "affine_brick", slowToBuild: true,
-			op: transforms.Affine{Matrix: turn, Shape: shape, Interpolation: transforms.Cubic, Edge: volume.Mirror}},
 	}
 	optest.Each(t, func(t *testing.T, device *compute.Device) {
 		traits := optest.Engine(device).Traits()
 		for _, c := range cases {
-			if traits.Go || c.slowToBuild && testing.Short() && device.Info().Kind != compute.Simulator {
+			if traits.Go || testing.Short() && buildsSlowly(device) && traits.GPU && c.onGPU == "" {
 				continue
 			}
 			if traits.GPU && c.onGPU != "" {

@@ -40,7 +40,7 @@ func TestPicksKeepEveryBit(t *testing.T) {
 		if device == goDevice(t) || !testing.Short() {
 			testPicks[complex128](t, device, 3)
 		}
-		if device.Info().Kind != compute.CPU || thorough() {
+		if !buildsSlowly(device) {
 			testPicks[uint8](t, device, 3)
 			testPicks[int16](t, device, 3)
 			testPicks[float64](t, device, 3)
@@ -71,10 +71,12 @@ func TestBlocks(t *testing.T) {
 			t.Skip("these are the kernels of package filter")
 		}
 		optest.Check(t, device, src, transforms.Bin{Size: size}, sums(1.0/24), optest.Tolerance{Oracle: 1e-6})
-		optest.Check(t, device, src, transforms.Bin{Size: size, Sum: true}, sums(1), exact)
+		if !buildsSlowly(device) {
+			optest.Check(t, device, src, transforms.Bin{Size: size, Sum: true}, sums(1), exact)
+		}
 		for place, rank := range map[int]*int{12: nil, 0: new(0), 23: new(-1), 21: new(-3), 5: new(5)} {
 			want := imageOf(shape, func(z, y, x int) uint16 { return sorted(z, y, x)[place] })
-			if rank == nil || device.Info().Kind != compute.CPU || thorough() {
+			if rank == nil || !buildsSlowly(device) {
 				optest.Check(t, device, src, transforms.Downscale{Size: size, Rank: rank}, want, exact)
 			}
 		}

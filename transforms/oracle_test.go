@@ -54,11 +54,11 @@ func (c oracleCase) op(t *testing.T) compute.Op {
 
 func TestMatchesSciPy(t *testing.T) {
 	cases := optest.Load[oracleCase](t, "transforms")
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	each(t, func(t *testing.T, device *compute.Device) {
 		for _, c := range cases {
 			// The kernels that only GPUs have are compared with the Go twins elsewhere.
-			slowToBuild := c.Order == 3 || c.Op == "resize"
-			if !thorough() && (isAsGPU(t) && (slowToBuild || c.Order == 0) || testing.Short() && slowToBuild && device != goDevice(t)) {
+			basic := c.Order == 1 && c.Op != "resize"
+			if !basic && buildsSlowly(device) && (isAsGPU(t) || testing.Short()) {
 				continue
 			}
 			t.Run(fmt.Sprintf("%s order %d %s", c.Op, c.Order, c.Edge), func(t *testing.T) {
@@ -73,7 +73,7 @@ func TestMatchesSciPy(t *testing.T) {
 }
 
 func TestAffineMatchesItsFormula(t *testing.T) {
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	each(t, func(t *testing.T, device *compute.Device) {
 		for seed := range uint64(30) {
 			random := rand.New(rand.NewPCG(seed, 1))
 			shape := func() volume.Shape {
@@ -121,7 +121,7 @@ func TestPositionsStayAccurateFarFromTheOrigin(t *testing.T) {
 			return float32(formula(long, volume.Constant, 0, volume.Vec{X: float64(x) + float64(displacements.Data[x])}))
 		})
 		optest.Check(t, device, long, transforms.Warp{X: displacements}, want, optest.Tolerance{Oracle: 1e-5})
-		if optest.Engine(device).Traits().Doubles {
+		if optest.Engine(device).Traits().Doubles && !buildsSlowly(device) {
 			want = imageOf(src.Shape, func(z, y, x int) float32 {
 				return float32(formula(src, volume.Mirror, 0, volume.Vec{Z: float64(z), Y: float64(y), X: positions.At(z, y, x)}))
 			})

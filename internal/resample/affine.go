@@ -160,27 +160,6 @@ func (m Matrix) value() engine.Value {
 	return engine.Values(columns...)
 }
 
-// itemRuns returns the voxels that an item makes with sample, and its group.
-func itemRuns(device engine.Traits) (run volume.Shape, group [3]int) {
-	if device.GPU {
-		return volume.Shape{Z: 32, Y: 1, X: 1}, [3]int{16, min(device.MaxGroup, groupSize) / 16, 1}
-	}
-	return volume.Shape{Z: 1, Y: 1, X: 64}, [3]int{1, 8, 4}
-}
-
-// gridOf returns the grid of items that each make a box of size run.
-func gridOf(shape, run volume.Shape, group [3]int) engine.Grid {
-	items := [3]int{engine.CeilDiv(shape.X, run.X), engine.CeilDiv(shape.Y, run.Y), engine.CeilDiv(shape.Z, run.Z)}
-	return engine.Grid{Items: items, Group: group}
-}
-
-func flag(on bool) engine.Int {
-	if on {
-		return 1
-	}
-	return 0
-}
-
 func (a *affine) runGo(x *engine.Exec, w *view, out engine.Tile) error {
 	switch {
 	case a.skewed:

@@ -16,7 +16,7 @@ type blockRanges struct {
 	ranges [][2]int32
 }
 
-const mostBlocks = 1 << 15
+const mostBlocks = 1 << 13
 
 // measureBlocks reads a float32 or float64 stage.
 func measureBlocks(job *engine.Job, in *engine.Stage) (*blockRanges, error) {
@@ -101,7 +101,12 @@ func (b *blockRanges) measure(x *engine.Exec, tile engine.Tile) ([]int32, error)
 	if err != nil {
 		return nil, err
 	}
-	err = x.Launch(engine.NewProgram("block_range.cl").Type("IN", tile.Type), "block_range", engine.Line(counts.Len(), 32),
+	group := 1
+	if x.GPU {
+		group = 128
+	}
+	program := engine.NewProgram("block_range.cl").Type("IN", tile.Type).Int("GROUP", group)
+	err = x.Launch(program, "block_range", engine.Line(counts.Len()*group, group),
 		tile, engine.Int4(tile.Shape()), engine.Int4(corner), engine.Int4(block), engine.Int4(counts), ranges)
 	if err != nil {
 		return nil, err

@@ -54,15 +54,18 @@ func Separable(d *engine.Device, in *engine.Stage, axes [3]Axis, m Method) (*eng
 	}
 	out.Need = func(out volume.Box, _ int) volume.Box { return s.need(s.bounds(out)) }
 	out.Scratch = func(_ []volume.Box, out volume.Box) []int64 {
-		shape := out.Shape()
-		return []int64{int64(shape.Z+shape.Y+shape.X) * int64(4*s.tapsWords())}
+		return []int64{4 * int64(s.tableWords(out.Shape()))}
 	}
 	out.Run = func(x *engine.Exec, in []engine.Tile, out engine.Tile) error {
-		w := s.view(in[0])
-		if x.Go {
-			return w.resampleGo(x, out, s.tables(w, out.Box))
+		if s.tableWords(out.Shape()) > math.MaxInt32 {
+			return engine.ErrOutOfMemory // the engine then cuts the tile
 		}
-		return w.resample(x, out, s.tables(w, out.Box))
+		w := s.view(in[0])
+		t := s.table(w, out.Box)
+		if x.Go {
+			return w.resampleGo(x, out, t)
+		}
+		return w.resample(x, out, t)
 	}
 	return out, nil
 }
@@ -76,30 +79,30 @@ func (s *separable) bounds(box volume.Box) (b bounds) {
 	return b
 }
 
-// taps is the kernel's Taps.
-type taps struct {
-	at      [4]int
-	seen    uint32
-	weights weights
-}
-
-func (s *separable) tables(w *view, box volume.Box) (tables [3][]taps) {
-	for axis, n := range engine.Axes(box.Shape()) {
-		tables[axis] = make([]taps, n)
-		start, previous, seen := engine.Axes(box.Min)[axis], math.MaxInt, uint32(0)
-		for i := range tables[axis] {
-			t := &tables[axis][i]
-			cell, fraction := s.split(s.axes[axis].position(start + i))
-			if t.weights = s.weightsAt(fraction); s.Order == 3 && s.onGrid[axis] {
-				t.weights = weights{1: 1} // these are samples, not coefficients
-			}
-			w.locateTaps(&t.at, axis, cell)
-			if cell < previous {
-				previous = cell - s.taps()
-			}
-			seen += uint32(min(cell-previous, s.taps()))
-			t.seen, previous = seen, cell
-		}
+func (w *view) resample(x *engine.Exec, out engine.Tile, t *table) error {
+	// The size follows from the tile's shape alone, so the buffer can be reused.
+	words, err := x.Alloc(4 * int64(cap(t.words)))
+	if err != nil {
+		return err
 	}
-	return tables
+	if err := x.Write(words, engine.AsBytes(t.words)); err != nil {
+		return err
+	}
+	shape, run := out.Shape(), volume.Shape{Z: 1, Y: 16, X: 4}
+	if out.Type.Size() > 8 {
+		run.X = 1
+	}
+	program := w.program("resample.cl", w.tile.Type, out.Type).Int("LANES", run.X).Int("ROWS", run.Y)
+	args := []engine.Arg{w.tile, w.fill, out, engine.Int4(shape), w.clipCounter(x, out), words}
+	if !x.GPU {
+		return x.Launch(program, "resample", gridOf(shape, run, [3]int{64, 1, 1}), args...)
+	}
+	const planes, width, mostRows = 16, 64, 200 // as the kernel enlarge has them
+	program = program.Int("GROUP", groupSize)
+	rows := t.mostTaps(&w.Method, engine.Z, shape.Z, planes) * t.mostTaps(&w.Method, engine.Y, shape.Y, run.Y)
+	if w.Order > 0 && shape.Z >= planes/2 && x.MaxGroup >= groupSize && rows <= min(localRoom(x.Traits)/(4*width), mostRows) {
+		grid := gridOf(shape, run, [3]int{width / run.X, 1, planes})
+		return x.Launch(program, "enlarge", grid, append(args, flag(t.filled), engine.Local(4*width*rows))...)
+	}
+	return x.Launch(program, "resample", gridOf(shape, run, [3]int{32, 1, 4}), args...)
 }

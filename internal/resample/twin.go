@@ -2,6 +2,7 @@ package resample
 
 import (
 	"iter"
+	"math"
 
 	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/volume"
@@ -187,10 +188,14 @@ func (m *Method) blend(v *[4]float32, w *weights) float32 {
 	return w.dot(v[0], v[1], v[2], v[3])
 }
 
-// lerp ignores b where it has no weight, so that a NaN does not spread.
+// lerp ignores b where it has no weight, so that a NaN does not spread, and keeps an
+// infinite a from cancelling itself.
 func lerp(a, b, t float32) float32 {
-	if t == 0 {
+	switch v := a + t*(b-a); {
+	case !math.IsNaN(float64(v)):
+		return v
+	case t == 0:
 		return a
 	}
-	return a + t*(b-a)
+	return a + b
 }
