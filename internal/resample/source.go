@@ -54,11 +54,6 @@ func (s source) output(shape volume.Shape) (*engine.Stage, error) {
 // bounds holds the least and the greatest of some positions along each axis.
 type bounds struct{ least, most [3]float64 }
 
-func noBounds() bounds {
-	inf := math.Inf(1)
-	return bounds{[3]float64{inf, inf, inf}, [3]float64{-inf, -inf, -inf}}
-}
-
 func (b *bounds) include(axis int, least, most float64) {
 	b.least[axis], b.most[axis] = min(b.least[axis], least), max(b.most[axis], most)
 }
