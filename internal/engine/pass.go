@@ -13,7 +13,8 @@ type pass struct {
 	dst  volume.Writer // nil for a scan
 	// approximate: some stage's result depends on the tiling.
 	// resident: every end is an array on the device, so nothing could overlap.
-	approximate, resident bool
+	// streamed: a source is not in memory, and so is likely a file.
+	approximate, resident, streamed bool
 }
 
 func (j *Job) newPass(root *Stage, dst volume.Writer) *pass {
@@ -22,6 +23,8 @@ func (j *Job) newPass(root *Stage, dst volume.Writer) *pass {
 	root.walk(isRead, func(s *Stage) {
 		if isRead(s) {
 			p.resident = p.resident && j.device.ownArray(j.reader(s)) != nil
+			samples, _ := hostVolume(j.reader(s))
+			p.streamed = p.streamed || samples == nil && arrayOf(j.reader(s)) == nil
 		} else {
 			p.approximate = p.approximate || s.Approximate
 		}

@@ -122,6 +122,9 @@ func (p *pass) tooLarge(t tiling, budget int64) error {
 func (p *pass) shrink(t tiling, budget int64, mostCost float64) (tiling, error) {
 	// Files and transfers are fastest in whole planes, and then in whole rows.
 	handicap := [3]float64{Z: 0, Y: 0.03, X: 0.25}
+	if p.streamed && !p.approximate {
+		handicap[X] = 0.5 // a part of a row takes a system call of its own
+	}
 	for p.excess(t, budget) > 1 {
 		best, bestScore := t, math.Inf(1)
 		for axis := range t.size {
