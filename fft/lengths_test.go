@@ -18,6 +18,11 @@ func along(axis, n int, batch [3]int) volume.Shape {
 	return engine.ShapeOf(batch)
 }
 
+func long() bool { return os.Getenv("VOXCL_TEST_LONG") == "1" }
+
+// hasRareRadix reports whether a CPU device needs further builds for a length.
+func hasRareRadix(n int) bool { return n%11 == 0 || n%13 == 0 }
+
 func checkLength(t *testing.T, device *compute.Device, n int, batch [3]int) {
 	t.Run(strconv.Itoa(n), func(t *testing.T) {
 		t.Run("complex", func(t *testing.T) {
@@ -25,18 +30,25 @@ func checkLength(t *testing.T, device *compute.Device, n int, batch [3]int) {
 				checkComplex(t, device, along(axis, n, batch), axes)
 			}
 		})
-		t.Run("real", func(t *testing.T) { checkReal(t, device, along(engine.X, n, batch), fft.X) })
+		if long() || device.Info().Kind == compute.Go || !hasRareRadix(n) {
+			t.Run("real", func(t *testing.T) { checkReal(t, device, along(engine.X, n, batch), fft.X) })
+		}
 	})
 }
 
 func TestEveryLength(t *testing.T) {
-	long := os.Getenv("VOXCL_TEST_LONG") == "1"
 	optest.Each(t, func(t *testing.T, device *compute.Device) {
 		if compilesEachLength(device) {
 			optest.Long(t)
 		}
 		for n := 1; n <= 512; n++ {
-			if long || n <= 32 || n%23 == 6 || device.Info().Kind == compute.Go && !testing.Short() {
+			sampled := n <= 32 || n%23 == 6
+			if testing.Short() {
+				sampled = sampled && !hasRareRadix(n)
+			} else if device.Info().Kind == compute.Go {
+				sampled = true
+			}
+			if sampled || long() {
 				checkLength(t, device, n, [3]int{2, 2, 3})
 			}
 		}

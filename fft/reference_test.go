@@ -118,4 +118,15 @@ func checkReal(t *testing.T, device *compute.Device, shape volume.Shape, axes ff
 // simulatesGPU reports whether each new length costs a slow build for no real GPU.
 func simulatesGPU(device *compute.Device) bool { return optest.Engine(device).Config().Testing.AsGPU }
 
+// eachForm leaves the GPU's kernels out of a short run on PoCL, where they build slowly.
+func eachForm(t *testing.T, test func(t *testing.T, device *compute.Device)) {
+	t.Helper()
+	optest.Each(t, func(t *testing.T, device *compute.Device) {
+		if testing.Short() && simulatesGPU(device) && device.Info().Kind == compute.CPU {
+			t.Skip("slow to build")
+		}
+		test(t, device)
+	})
+}
+
 func compilesEachLength(device *compute.Device) bool { return optest.Engine(device).Traits().GPU }

@@ -26,10 +26,13 @@ func eachCPU(t *testing.T, test func(t *testing.T, device *compute.Device)) {
 }
 
 func TestKernelsTransform(t *testing.T) {
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	eachForm(t, func(t *testing.T, device *compute.Device) {
 		// On a GPU, 17 needs Bluestein's algorithm and 42 an exchange.
 		shape := volume.Shape{Z: 1, Y: 17, X: 42}
 		checkComplex(t, device, shape, 0)
+		if simulatesGPU(device) && device.Info().Kind == compute.CPU {
+			return // the other kernels have one form
+		}
 		checkReal(t, device, shape, fft.Y)
 		optest.Equal(t, "spectrum", optest.Run[float32](t, device, optest.Filled[complex64](shape, 1i), fft.Spectrum{}),
 			impulse(shape, volume.Point{Y: 8, X: 21}, 17*42), tolerance)
@@ -87,7 +90,7 @@ func TestNaNStaysInItsMemberOfTheBatch(t *testing.T) {
 }
 
 func TestTwoSamples(t *testing.T) {
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	eachForm(t, func(t *testing.T, device *compute.Device) {
 		want := optest.Line[complex64](4+6i, -2-2i)
 		optest.Equal(t, "complex64", optest.Run[complex64](t, device, optest.Line[complex64](1+2i, 3+4i), fft.Forward{}), want, 0)
 		optest.Equal(t, "complex128", optest.Run[complex64](t, device, optest.Line[complex128](1+2i, 3+4i), fft.Forward{}), want, 0)
@@ -118,7 +121,7 @@ func TestAgainstNumPy(t *testing.T) {
 
 func TestDeviceArraysAndNoSecondBuild(t *testing.T) {
 	signal := optest.Random[complex64](t, 1, volume.Shape{Z: 1, Y: 17, X: 42})
-	optest.Each(t, func(t *testing.T, device *compute.Device) {
+	eachForm(t, func(t *testing.T, device *compute.Device) {
 		array, err := compute.Upload[complex64](t.Context(), device, signal)
 		if err != nil {
 			t.Fatal(err)

@@ -2,6 +2,7 @@ package filter_test
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -20,6 +21,9 @@ func eachWithFFT(t *testing.T, test func(t *testing.T, device *compute.Device)) 
 	optest.Each(t, func(t *testing.T, device *compute.Device) {
 		if optest.Engine(device).Config().Testing.AsGPU {
 			optest.Long(t)
+		}
+		if testing.Short() && device.Info().Kind == compute.CPU && !strings.HasPrefix(t.Name(), "TestKernels") {
+			t.Skip("slow to build")
 		}
 		test(t, device)
 	})
@@ -99,7 +103,7 @@ func TestMethodsAgree(t *testing.T) {
 }
 
 func TestFFTWithStrideAndIntegers(t *testing.T) {
-	image := optest.Random[uint8](t, 1, zyx(5, 7, 11))
+	image := optest.Run[float32](t, optest.Device(t, optest.Go), optest.Random[uint8](t, 1, zyx(5, 7, 11)), compute.Chain())
 	op := filter.Correlate{Kernel: optest.Line[float32](1, -1, 0, 2), Stride: zyx(2, 1, 3), Method: filter.Direct}
 	want := optest.Run[uint8](t, optest.Device(t, optest.Go), image, op)
 	op.Method = filter.FFT

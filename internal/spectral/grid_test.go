@@ -2,7 +2,6 @@ package spectral
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 
 	"github.com/voxcl/voxcl/compute"
@@ -75,7 +74,12 @@ func checkConvolver(t *testing.T, device *compute.Device, shape volume.Shape) {
 }
 
 func TestKernelsConvolve(t *testing.T) {
-	optest.Each(t, func(t *testing.T, device *compute.Device) { checkConvolver(t, device, volume.Shape{Z: 6, Y: 3, X: 40}) })
+	optest.Each(t, func(t *testing.T, device *compute.Device) {
+		if testing.Short() && compilesEachLength(device) && device.Info().Kind == compute.CPU {
+			t.Skip("slow to build")
+		}
+		checkConvolver(t, device, volume.Shape{Z: 6, Y: 3, X: 40})
+	})
 }
 
 // compilesEachLength reports whether a sweep over lengths would spend minutes on builds.
@@ -90,8 +94,10 @@ func TestConvolverShapes(t *testing.T) {
 		if compilesEachLength(device) {
 			optest.Long(t)
 		}
-		for shape := range slices.Values(shapes) {
-			checkConvolver(t, device, shape)
+		for _, shape := range shapes {
+			if max(shape.Z, shape.Y, shape.X) < 4096 || !testing.Short() {
+				checkConvolver(t, device, shape)
+			}
 		}
 	})
 }
