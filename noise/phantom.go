@@ -158,7 +158,7 @@ func (p *Phantom) ReadBox(ctx context.Context, box volume.Box, dst []byte) error
 		p.draw(samples, box, s)
 	}
 	for i, v := range samples {
-		samples[i] = p.background + p.peak*min(v, 1)
+		samples[i] = p.background + float32(p.peak*min(v, 1)) // unfused on every processor
 	}
 	return nil
 }
@@ -189,7 +189,7 @@ func (p *Phantom) draw(samples []float32, box volume.Box, s spot) {
 			row, left := samples[((z-box.Min.Z)*shape.Y+y-box.Min.Y)*shape.X:], 1-square(engine.Z, z)-square(engine.Y, y)
 			for x := lo[engine.X]; x < hi[engine.X] && left > 0; x++ {
 				t := float32(max(left-square(engine.X, x), 0))
-				row[x-box.Min.X] += s.height * t * t * t
+				row[x-box.Min.X] += float32(s.height * t * t * t)
 			}
 		}
 	}
