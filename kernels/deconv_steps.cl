@@ -34,8 +34,8 @@ INLINE float extrapolated(float now, float before, float momentum, float least) 
 #if STEP == START
 
 // Stores the first estimate: the data, or level if there are none.
-#define STEP_PARAMS                                                                                           \
-    __global float *estimate, __global const float *restrict data, int4 grid, int4 origin, int4 size, int4 first, \
+#define STEP_PARAMS \
+    __global float *estimate, __global const float *data, int4 grid, int4 origin, int4 size, int4 first, \
         int4 unknowns, float level, float least
 #define STEP_ARGS estimate, data, grid, origin, size, first, unknowns, level, least
 typedef float StepInput;
@@ -52,8 +52,8 @@ INLINE float step_apply(float v, StepInput in, int x, int y, int z, STEP_PARAMS)
 
 // Divides the data by the blurred estimate. A ratio of 1 says nothing either way,
 // so it stands for a voxel that is saturated or empty.
-#define STEP_PARAMS                                                                                              \
-    __global const float *restrict data, int4 origin, int4 size, int4 first, int4 observed, float background, float eps, \
+#define STEP_PARAMS \
+    __global const float *data, int4 origin, int4 size, int4 first, int4 observed, float background, float eps, \
         float outside, float saturated, float empty
 #define STEP_ARGS data, origin, size, first, observed, background, eps, outside, saturated, empty
 typedef float StepInput;
@@ -74,9 +74,9 @@ INLINE float step_apply(float v, StepInput in, int x, int y, int z, STEP_PARAMS)
 //
 // Away from the borders the weights do not vary, so their table leaves out skip
 // equal layers after layer cut, and stays in the cache.
-#define STEP_PARAMS                                                                                               \
-    __global float *next, __global const float *now, __global const float *before, __global float *change,       \
-        __global const float *smoothing, __global const float *restrict weights, int4 grid, int4 cut, int4 skip, \
+#define STEP_PARAMS \
+    __global float *next, __global const float *now, __global const float *before, __global float *change, \
+        __global const float *smoothing, __global const float *weights, int4 grid, int4 cut, int4 skip, \
         int4 first, int4 unknowns, float momentum, float next_momentum, float least, float lowest, float unseen
 #define STEP_ARGS \
     next, now, before, change, smoothing, weights, grid, cut, skip, first, unknowns, momentum, next_momentum, least, lowest, unseen
@@ -107,7 +107,7 @@ INLINE float step_apply(float v, StepInput in, int x, int y, int z, STEP_PARAMS)
 
 // Returns the next point, where its momentum is not known until all voxels are updated.
 #define STEP_PARAMS \
-    __global const float *restrict now, __global const float *restrict before, int4 grid, int4 first, int4 unknowns, float momentum, float least
+    __global const float *now, __global const float *before, int4 grid, int4 first, int4 unknowns, float momentum, float least
 #define STEP_ARGS now, before, grid, first, unknowns, momentum, least
 typedef struct { float now, before; } StepInput;
 
