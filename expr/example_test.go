@@ -39,8 +39,8 @@ func ExampleReduce() {
 	// Output: 1.136 190
 }
 
-func ExampleRemap() {
-	out, err := compute.Run[uint16](context.Background(), compute.Default(), stack, expr.Remap{X: "x*x/2"})
+func ExampleDistort() {
+	out, err := compute.Run[uint16](context.Background(), compute.Default(), stack, expr.Distort{X: "x*x/2"})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -109,6 +109,6 @@ func distortStep(p *step.Params) step.Build {
 		if z.text+y.text+x.text == "" {
 			return nil, step.Invalidf("give at least one of --z, --y and --x")
 		}
-		return expr.Remap{Z: z.text, Y: y.text, X: x.text, Shape: *shape, Interpolation: r.interpolation(), Edge: *r.edge, Fill: *r.fill}, nil
+		return expr.Distort{Z: z.text, Y: y.text, X: x.text, Shape: *shape, Interpolation: r.interpolation(), Edge: *r.edge, Fill: *r.fill}, nil
 	}
 }

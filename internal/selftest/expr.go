@@ -14,7 +14,7 @@ func exprCases() []Case {
 	return []Case{
 		{Name: "expression", Shape: odd, In: volume.Float32, Op: expr.Map{Expr: functions}, Tolerance: 1e-5},
 		{Name: "expression totals", Shape: odd, In: volume.Uint16, Compute: totals, Tolerance: 1e-12},
-		{Name: "expression remap", Shape: odd, In: volume.Float32, Op: expr.Remap{X: "x*0.75 + y*y/64"}, Tolerance: 1e-4},
+		{Name: "expression distort", Shape: odd, In: volume.Float32, Op: expr.Distort{X: "x*0.75 + y*y/64"}, Tolerance: 1e-4},
 	}
 }
 

@@ -12,12 +12,12 @@ import (
 )
 
 // Linear interpolation of a ramp is exact, so the result shows where it was read.
-func TestRemapReadsWhereTheExpressionsSay(t *testing.T) {
+func TestDistortReadsWhereTheExpressionsSay(t *testing.T) {
 	ramp := optest.Filled[float32](volume.Shape{Z: 2, Y: 41, X: 41}, 0)
 	for i := range ramp.Data {
 		ramp.Data[i] = float32(i)
 	}
-	polar := expr.Remap{
+	polar := expr.Distort{
 		Y: "c + x*sin(2*pi*y/ny)", X: "c + x*cos(2*pi*y/ny)",
 		Shape: volume.Shape{Z: 2, Y: 30, X: 20}, Scalars: map[string]float64{"c": 20},
 	}
@@ -32,15 +32,15 @@ func TestRemapReadsWhereTheExpressionsSay(t *testing.T) {
 	})
 }
 
-func TestRemapFields(t *testing.T) {
+func TestDistortFields(t *testing.T) {
 	device, src := optest.Device(t, optest.Go), optest.Line[uint8](1, 2, 3, 4)
 	src.Spacing = volume.Iso(2)
-	optest.Check(t, device, src, expr.Remap{X: "nx - x", Interpolation: transforms.Nearest, Fill: 9}, optest.Line[uint8](9, 4, 3, 2), optest.Tolerance{})
-	optest.Check(t, device, src, expr.Remap{X: "x + 1.5", Edge: volume.Wrap}, optest.Line[float32](2.5, 3.5, 2.5, 1.5), optest.Tolerance{})
-	if got := optest.Run[uint8](t, device, src, expr.Remap{}); got.Spacing != src.Spacing {
+	optest.Check(t, device, src, expr.Distort{X: "nx - x", Interpolation: transforms.Nearest, Fill: 9}, optest.Line[uint8](9, 4, 3, 2), optest.Tolerance{})
+	optest.Check(t, device, src, expr.Distort{X: "x + 1.5", Edge: volume.Wrap}, optest.Line[float32](2.5, 3.5, 2.5, 1.5), optest.Tolerance{})
+	if got := optest.Run[uint8](t, device, src, expr.Distort{}); got.Spacing != src.Spacing {
 		t.Errorf("the voxel size became %v", got.Spacing)
 	}
-	optest.Refused(t, device, src, expr.Remap{Y: "a"}, `uses "a"`)
-	optest.Refused(t, device, src, expr.Remap{X: "1/x"}, "NaN or infinite")
-	optest.Refused(t, device, src, expr.Remap{Shape: volume.Shape{X: 3}}, "shape")
+	optest.Refused(t, device, src, expr.Distort{Y: "a"}, `uses "a"`)
+	optest.Refused(t, device, src, expr.Distort{X: "1/x"}, "NaN or infinite")
+	optest.Refused(t, device, src, expr.Distort{Shape: volume.Shape{X: 3}}, "shape")
 }
