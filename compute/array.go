@@ -16,8 +16,8 @@ type handle = engine.Handle
 type Array[T volume.Sample] struct{ handle }
 
 // NewArray allocates an array whose contents are undefined until it is written.
-func NewArray[T volume.Sample](ctx context.Context, d *Device, shape volume.Shape) (*Array[T], error) {
-	array, err := d.engine().NewArray(ctx, volume.Info{Shape: shape, Type: volume.TypeOf[T]()})
+func NewArray[T volume.Sample](ctx context.Context, device *Device, shape volume.Shape) (*Array[T], error) {
+	array, err := device.engine().NewArray(ctx, volume.Info{Shape: shape, Type: volume.TypeOf[T]()})
 	if err != nil {
 		return nil, err
 	}
@@ -25,16 +25,16 @@ func NewArray[T volume.Sample](ctx context.Context, d *Device, shape volume.Shap
 }
 
 // Upload copies src into a new array, converting it to T.
-func Upload[T volume.Sample](ctx context.Context, d *Device, src volume.Reader) (*Array[T], error) {
+func Upload[T volume.Sample](ctx context.Context, device *Device, src volume.Reader) (*Array[T], error) {
 	info, err := engine.Describe(src)
 	if err != nil {
 		return nil, err
 	}
-	array, err := NewArray[T](ctx, d, info.Shape)
+	array, err := NewArray[T](ctx, device, info.Shape)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.RunTo(ctx, array, src, Chain(), nil); err != nil {
+	if err := device.RunTo(ctx, array, src, Chain(), nil); err != nil {
 		array.Close()
 		return nil, err
 	}

@@ -72,15 +72,15 @@ type Test interface {
 	Errorf(format string, args ...any)
 }
 
-// CheckLeaks fails a test, when it ends, for each array that was made on d after
+// CheckLeaks fails a test, when it ends, for each array that was made on device after
 // this call and never closed, and names the line that made it. Closing the device
 // does not hide a leak. Tests that run in parallel need a device each.
-func CheckLeaks(t Test, d *Device) {
+func CheckLeaks(t Test, device *Device) {
 	t.Helper()
 	before := engine.ArraysMade()
 	t.Cleanup(func() {
 		t.Helper()
-		for _, array := range d.arraysAfter(before) {
+		for _, array := range device.arraysAfter(before) {
 			t.Errorf("leaked an array made at %v", array)
 		}
 	})

@@ -65,9 +65,9 @@ type Report struct {
 }
 
 // Run applies op to src and returns the result as a new host volume of type T.
-func Run[T volume.Sample](ctx context.Context, d *Device, src volume.Reader, op Op) (*volume.Volume[T], error) {
+func Run[T volume.Sample](ctx context.Context, device *Device, src volume.Reader, op Op) (*volume.Volume[T], error) {
 	var out *volume.Volume[T]
-	err := d.withStage(ctx, src, op, func(job *engine.Job, stage *engine.Stage) (err error) {
+	err := device.withStage(ctx, src, op, func(job *engine.Job, stage *engine.Stage) (err error) {
 		out, err = engine.Read[T](job, stage)
 		return err
 	})

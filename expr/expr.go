@@ -108,9 +108,9 @@ func (t Totals) Mean() float64 { return t.Sum / float64(t.Count) }
 
 // Reduce evaluates several expressions over src in one pass, stores none of their
 // values, and returns the totals of each.
-func Reduce(ctx context.Context, d *compute.Device, src volume.Reader, r Reduction) ([]Totals, error) {
+func Reduce(ctx context.Context, device *compute.Device, src volume.Reader, r Reduction) ([]Totals, error) {
 	var results []Totals
-	err := (*engine.Device)(d).Do(ctx, func(job *engine.Job) error {
+	err := (*engine.Device)(device).Do(ctx, func(job *engine.Job) error {
 		in, err := engine.Source(src)
 		if err != nil {
 			return err

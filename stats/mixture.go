@@ -62,11 +62,11 @@ func checkComponents(count, least int) error {
 // by expectation-maximisation from two fixed starts. It reads src twice, for a
 // histogram of 65536 bins between the least and greatest sample, so the fit takes no
 // longer for a large volume; no Sigma comes out below that of one bin.
-func FitMixture(ctx context.Context, d *compute.Device, src volume.Reader, components int) (mixture Mixture, err error) {
+func FitMixture(ctx context.Context, device *compute.Device, src volume.Reader, components int) (mixture Mixture, err error) {
 	if err := checkComponents(components, 1); err != nil {
 		return mixture, err
 	}
-	err = (*engine.Device)(d).Do(ctx, func(job *engine.Job) error {
+	err = (*engine.Device)(device).Do(ctx, func(job *engine.Job) error {
 		in, err := engine.Source(src)
 		if err == nil {
 			mixture, err = fitStage(job, in, components)

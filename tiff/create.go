@@ -44,7 +44,7 @@ func (c Compression) String() string {
 	return compressionNames[c]
 }
 
-// CreateOptions adjusts [Create]. Nil means the defaults.
+// CreateOptions are settings for [Create]. Nil means the defaults.
 type CreateOptions struct {
 	Compression Compression
 	// Overwrite lets the output replace an existing file.
@@ -70,26 +70,26 @@ type Output struct {
 // is OME-TIFF for other types, if path ends in .ome.tif or .ome.tiff, or if it is
 // compressed and still above 4 GiB. OME has no 64-bit integers: those get
 // tifffile's description.
-func Create(path string, meta volume.Metadata, opts *CreateOptions) (*Output, error) {
-	if opts == nil {
-		opts = new(CreateOptions)
+func Create(path string, meta volume.Metadata, options *CreateOptions) (*Output, error) {
+	if options == nil {
+		options = new(CreateOptions)
 	}
 	meta, err := chunk.Normalize(meta)
 	if err != nil {
 		return nil, err
 	}
 	o := &Output{path: path, ledger: chunk.NewLedger(meta)}
-	if o.plan, err = newPlan(path, meta, opts.Compression); err != nil {
+	if o.plan, err = newPlan(path, meta, options.Compression); err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("create %s: %w, and is not a regular file", path, fs.ErrExist)
 	}
-	if o.pending, err = outfile.Begin(path, opts.Overwrite); err != nil {
+	if o.pending, err = outfile.Begin(path, options.Overwrite); err != nil {
 		return nil, err
 	}
 	o.file, err = os.Create(o.pending.Temp())
-	if err == nil && opts.Compression == Uncompressed {
+	if err == nil && options.Compression == Uncompressed {
 		o.plan.layOut(nil)
 	} else if err == nil {
 		o.strips, err = newStripStore(o.plan, o.pending)

@@ -14,7 +14,7 @@ import (
 	"github.com/voxcl/voxcl/volume"
 )
 
-// OpenOptions adjusts [Open] and [OpenSequence]. Nil means the defaults.
+// OpenOptions are settings for [Open] and [OpenSequence]. Nil means the defaults.
 type OpenOptions struct {
 	// Series picks one of the images in a file, counting from 0.
 	Series int
@@ -44,8 +44,8 @@ type File struct {
 
 // Open opens the stack at path, with the other files of its set if it has any.
 // It checks that the files hold every plane of the chosen series.
-func Open(path string, opts *OpenOptions) (*File, error) {
-	req, err := newRequest(opts)
+func Open(path string, options *OpenOptions) (*File, error) {
+	req, err := newRequest(options)
 	if err != nil {
 		return nil, err
 	}

@@ -19,8 +19,8 @@ import (
 // left out. All must have one shape and type. Unless [OpenOptions].Axes says
 // otherwise, they are planes along Z, or frames if each is itself a stack.
 // Calibration and channel names are those of the first file.
-func OpenSequence(folder string, opts *OpenOptions) (*File, error) {
-	req, err := newRequest(opts)
+func OpenSequence(folder string, options *OpenOptions) (*File, error) {
+	req, err := newRequest(options)
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ type Zoom struct {
 	// as skimage.transform.resize does. It cannot be combined with [Nearest].
 	AntiAlias     bool
 	Interpolation Interpolation
-	// Edge is Nearest by default.
+	// Edge is [volume.Nearest] by default.
 	Edge volume.Edge
 	Fill float64
 	_    [0]func()

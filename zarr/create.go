@@ -46,7 +46,7 @@ func (c Compression) String() string {
 	return compressionNames[c]
 }
 
-// CreateOptions adjusts [Create], [CreateShard] and [Finish]. Nil means the
+// CreateOptions are settings for [Create], [CreateShard] and [Finish]. Nil means the
 // defaults.
 type CreateOptions struct {
 	Compression Compression
@@ -73,8 +73,8 @@ type Output struct {
 // Create starts an OME-Zarr 0.5 image, which appears at path only when
 // [Output.Commit] succeeds. Unless Overwrite is set, anything already there gives
 // an error that wraps [fs.ErrExist], here or in Commit.
-func Create(path string, meta volume.Metadata, opts *CreateOptions) (*Output, error) {
-	b, err := newBuilder(path, meta, opts)
+func Create(path string, meta volume.Metadata, options *CreateOptions) (*Output, error) {
+	b, err := newBuilder(path, meta, options)
 	if err == nil {
 		err = b.begin()
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/voxcl/voxcl/volume"
 )
 
-// OpenOptions adjusts [Open]. Nil means the defaults.
+// OpenOptions are settings for [Open]. Nil means the defaults.
 type OpenOptions struct {
 	// Series picks one image of a plate, a well or a bioformats2raw collection,
 	// counting from 0.
@@ -41,12 +41,12 @@ type File struct {
 }
 
 // Open opens the OME-Zarr image, or the bare Zarr array, in the folder at path.
-func Open(path string, opts *OpenOptions) (*File, error) {
-	if opts == nil {
-		opts = new(OpenOptions)
+func Open(path string, options *OpenOptions) (*File, error) {
+	if options == nil {
+		options = new(OpenOptions)
 	}
-	if opts.CacheBytes < 0 {
-		return nil, fmt.Errorf("%w: a cache of %d bytes", volume.ErrInvalid, opts.CacheBytes)
+	if options.CacheBytes < 0 {
+		return nil, fmt.Errorf("%w: a cache of %d bytes", volume.ErrInvalid, options.CacheBytes)
 	}
 	f := &File{path: filepath.Clean(path)}
 	if info, err := os.Stat(path); err != nil {
@@ -58,13 +58,13 @@ func Open(path string, opts *OpenOptions) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.seriesCount = len(series); opts.Series < 0 || opts.Series >= len(series) {
-		return nil, fmt.Errorf("%w: %s has no series %d: it has %d, counted from 0", volume.ErrInvalid, path, opts.Series, len(series))
+	if f.seriesCount = len(series); options.Series < 0 || options.Series >= len(series) {
+		return nil, fmt.Errorf("%w: %s has no series %d: it has %d, counted from 0", volume.ErrInvalid, path, options.Series, len(series))
 	}
-	if f.level, f.meta, err = openImage(series[opts.Series], opts.Axes); err != nil {
+	if f.level, f.meta, err = openImage(series[options.Series], options.Axes); err != nil {
 		return nil, err
 	}
-	if f.level.cache.Limit = int(min(opts.CacheBytes, math.MaxInt)); opts.CacheBytes == 0 {
+	if f.level.cache.Limit = int(min(options.CacheBytes, math.MaxInt)); options.CacheBytes == 0 {
 		// The margin is for reads that straddle two layers.
 		cells := f.level.grid().Cells(f.meta.Shape.Box()).Shape()
 		layer := 1.25 * float64(cells.Y) * float64(cells.X) * float64(f.level.chunkBytes())

@@ -31,16 +31,16 @@ var ErrIncomplete = errors.New("the image is incomplete")
 // shares are written, in any order and by any processes, [Finish] makes the image.
 //
 // Until then the chunks lie in a hidden folder beside path. Its name depends on
-// meta and opts, so all the processes must give the same ones, and runs that
+// meta and options, so all the processes must give the same ones, and runs that
 // differ in either never mix. The Provenance should therefore identify the input
 // and what is done to it. If there is one, a share that is run again leaves out
 // the boxes that it had finished; and if the image itself is finished, it has no
 // boxes, unless Overwrite is set.
-func CreateShard(path string, meta volume.Metadata, index, count int, opts *CreateOptions) (*Output, error) {
+func CreateShard(path string, meta volume.Metadata, index, count int, options *CreateOptions) (*Output, error) {
 	if index < 0 || index >= count {
 		return nil, fmt.Errorf("%w: there is no shard %d of %d, counted from 0", volume.ErrInvalid, index, count)
 	}
-	b, release, err := enterRun(context.Background(), path, meta, opts)
+	b, release, err := enterRun(context.Background(), path, meta, options)
 	if err != nil {
 		return nil, err
 	}
@@ -140,17 +140,17 @@ func enterRun(ctx context.Context, path string, meta volume.Metadata, opts *Crea
 }
 
 // Finish completes an image whose count shares were all written through
-// [CreateShard] with the same meta and opts. It checks every chunk, builds the
+// [CreateShard] with the same meta and options. It checks every chunk, builds the
 // pyramid, writes the metadata and gives the image its name. If meta has a
 // Provenance, Finish may be called from several processes at once, and again.
 //
 // If chunks are missing or damaged, the error wraps [ErrIncomplete] and names
 // their shares. The good chunks stay: run those shares again, and then Finish.
-func Finish(ctx context.Context, path string, meta volume.Metadata, count int, opts *CreateOptions) error {
+func Finish(ctx context.Context, path string, meta volume.Metadata, count int, options *CreateOptions) error {
 	if count < 1 {
 		return fmt.Errorf("%w: %d shards", volume.ErrInvalid, count)
 	}
-	b, release, err := enterRun(ctx, path, meta, opts)
+	b, release, err := enterRun(ctx, path, meta, options)
 	if err != nil {
 		return err
 	}
