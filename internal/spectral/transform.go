@@ -36,7 +36,7 @@ func (t Transform) SpectrumShape(signal volume.Shape) volume.Shape {
 // complexLines lists the sets of lines that the complex passes transform.
 func (t Transform) complexLines(signal volume.Shape) (sets []lineSet) {
 	for axis := engine.X; axis >= engine.Z; axis-- {
-		if t.Axes[axis] && engine.Axes(signal)[axis] > 1 && !(t.Real && axis == t.HalvedAxis()) {
+		if t.Axes[axis] && engine.Axes(signal)[axis] > 1 && (!t.Real || axis != t.HalvedAxis()) {
 			sets = append(sets, linesAlong(t.SpectrumShape(signal), axis))
 		}
 	}
