@@ -44,11 +44,15 @@ def main() -> None:
     results = []
     for row in rows:
         if row.name in names and row.peer in args.peers.split(","):
-            with contextlib.redirect_stdout(sys.stderr):  # gputools prints as it loads
-                results.append(measure(row, args.shape or row.shape, args.runs, not args.no_host))
+            try:
+                with contextlib.redirect_stdout(sys.stderr):  # gputools prints as it loads
+                    results.append(measure(row, args.shape or row.shape, args.runs, not args.no_host))
+            except Exception as error:  # one row must not cost the others
+                results.append({"name": row.name, "peer": row.peer, "failure": repr(error)})
             print(results[-1], file=sys.stderr, flush=True)
     json.dump({"rows": results}, sys.stdout, indent=1)
     print()
+    sys.exit(any("failure" in result for result in results))
 
 
 if __name__ == "__main__":

@@ -19,7 +19,8 @@ BENCH = Path(__file__).resolve().parent
 
 
 def run_json(command: list[str]) -> dict:
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    """A failed row is in the output, with its cause."""
+    return json.loads(subprocess.run(command, check=False, stdout=subprocess.PIPE).stdout)
 
 
 def main() -> None:
@@ -52,6 +53,9 @@ def main() -> None:
     result["rows"] = list(rows.values())
     path.parent.mkdir(exist_ok=True)
     path.write_text(json.dumps(result, indent=1) + "\n")
+    failed = [row["name"] for row in rows.values() if any("failure" in entry for entry in [row, *row["peers"]])]
+    if failed:
+        sys.exit(f"failed rows: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -25,7 +25,9 @@ def ratio(peer: float | None, own: float) -> str:
 
 
 def best(row: dict, key: str, *peers: str) -> float | None:
-    times = [p[key] for p in row["peers"] if key in p and (not peers or p["peer"].split()[0] in peers)]
+    # TF32 keeps 10 bits of each factor, so it does not compute the same thing.
+    equals = [p for p in row["peers"] if "tf32" not in p["peer"].lower()]
+    times = [p[key] for p in equals if key in p and (not peers or p["peer"].split()[0] in peers)]
     return min(times, default=None)
 
 

@@ -30,7 +30,7 @@ def skimage_nlm(_: Shape) -> Work:
 
 
 def skimage_bilateral(_: Shape) -> Work:
-    """It is 2-D only, so each voxel has a seventh of the row's neighbours."""
+    """It is 2-D only, so the 3-D row has no peer on a CPU."""
     from skimage.restoration import denoise_bilateral
 
     return lambda image: np.stack([denoise_bilateral(plane, 7, 0.3, 1.5, mode="symmetric") for plane in image])
@@ -46,6 +46,6 @@ ROWS = [
     Row("nlm-f32", "gputools", "float32", gputools_nlm, NLM_SHAPE, host_only=True),
     Row("bilateral-f32", "gputools", "float32", gputools_bilateral, host_only=True),
     Row("nlm-f32", "scipy", "float32", skimage_nlm, NLM_SHAPE),
-    Row("bilateral-f32", "scipy", "float32", skimage_bilateral),
+    Row("bilateral-2d-f32", "scipy", "float32", skimage_bilateral),
     Row("tv20-f32", "scipy", "float32", skimage_tv),
 ]
