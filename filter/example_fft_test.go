@@ -1,9 +1,11 @@
 package filter_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 
+	"github.com/voxcl/voxcl/compute"
 	"github.com/voxcl/voxcl/filter"
 	"github.com/voxcl/voxcl/volume"
 )
@@ -29,4 +31,16 @@ func ExampleSeparate() {
 	}
 	fmt.Printf("%d term: %.3g along y, %.3g along x; residual %.3f\n", len(terms), terms[0].Y, terms[0].X, residual)
 	// Output: 1 term: [0.5 1 0.5] along y, [2 -2] along x; residual 0.000
+}
+
+func ExampleConvolveLowRank() {
+	square := volume.Shape{Z: 1, Y: 3, X: 3}
+	kernel := &volume.Volume[float32]{Shape: square, Data: []float32{9, 0, 0, 0, 5, 0, 0, 0, 1}}
+	point := &volume.Volume[uint8]{Shape: square, Data: []uint8{0, 0, 0, 0, 1, 0, 0, 0, 0}}
+	out, err := compute.Run[uint8](context.Background(), compute.Default(), point, filter.ConvolveLowRank{Kernel: kernel, Terms: 2})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(out.Data)
+	// Output: [9 0 0 0 5 0 0 0 0]
 }

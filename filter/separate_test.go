@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/voxcl/voxcl/compute"
 	"github.com/voxcl/voxcl/filter"
 	"github.com/voxcl/voxcl/internal/optest"
 	"github.com/voxcl/voxcl/volume"
@@ -91,4 +92,15 @@ func TestSeparateRefusals(t *testing.T) {
 			t.Errorf("case %d: got error %v", count, err)
 		}
 	}
+}
+
+func TestLowRankWithAllTermsIsConvolve(t *testing.T) {
+	kernel, image := signed(t, 1, zyx(3, 1, 4)), signed(t, 2, zyx(5, 7, 11))
+	optest.Each(t, func(t *testing.T, device *compute.Device) {
+		for _, edge := range []volume.Edge{0, volume.Constant} {
+			want := optest.Run[float32](t, optest.Device(t, optest.Go), image, filter.Convolve{Kernel: kernel, Edge: edge, Stride: zyx(1, 2, 1), Method: filter.Direct})
+			optest.Check(t, device, image, filter.ConvolveLowRank{Kernel: kernel, Terms: 3, Edge: edge, Stride: zyx(1, 2, 1)}, want, optest.Tolerance{Oracle: 1e-5})
+		}
+	})
+	optest.Refused(t, optest.Device(t, optest.Go), image, filter.ConvolveLowRank{Kernel: kernel}, "0 terms")
 }

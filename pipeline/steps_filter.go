@@ -106,8 +106,15 @@ func declareKernel(p *step.Params) func(in *step.Input) (*volume.Volume[float32]
 
 func convolveStep(p *step.Params) step.Build {
 	load, f, method := declareKernel(p), declareFilter(p), declareMethod(p)
+	terms := p.Int("terms", "", "approximate the kernel by a sum of this many separable ones")
 	return func(in *step.Input) (compute.Op, error) {
+		if *terms != 0 && (*f.fill != 0 || *method != filter.Auto) {
+			return nil, step.Invalidf("--terms goes with neither --fill nor --method")
+		}
 		kernel, err := load(in)
+		if *terms != 0 {
+			return filter.ConvolveLowRank{Kernel: kernel, Terms: *terms, Edge: *f.edge, Stride: *f.stride}, err
+		}
 		return filter.Convolve{Kernel: kernel, Edge: *f.edge, Fill: *f.fill, Stride: *f.stride, Method: *method}, err
 	}
 }

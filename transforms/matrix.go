@@ -105,7 +105,7 @@ func (m Matrix) Inverse() (Matrix, error) {
 	// Rounding leaves a singular matrix with a condition number of about 1e16.
 	const worstCondition = 1e13
 	var linear mat.Dense
-	if square := m.dense().Slice(0, 3, 0, 3); !(mat.Cond(square, 1) < worstCondition) || linear.Inverse(square) != nil {
+	if square := m.linear(); !(mat.Cond(square, 1) < worstCondition) || linear.Inverse(square) != nil {
 		return Matrix{}, engine.Invalidf("the matrix %v is singular", m)
 	}
 	return Translation(volume.Vec{Z: -m[0][3], Y: -m[1][3], X: -m[2][3]}).Then(matrixOf(&linear)), nil

@@ -19,6 +19,7 @@ func filterCases() []Case {
 		weighs("separable correlation with a stride", volume.Float32,
 			filter.CorrelateSeparable{Z: []float64{1, 2}, X: []float64{1, 0, 3}, Stride: volume.Cube(2), Edge: volume.Wrap}),
 		weighs("convolve", volume.Float32, filter.Convolve{Kernel: kernel, Edge: volume.Mirror, Method: filter.Direct}),
+		weighs("low-rank convolve", volume.Float32, filter.ConvolveLowRank{Kernel: kernel, Terms: 2}),
 		weighs("correlate with a stride", volume.Float32, filter.Correlate{Kernel: kernel, Stride: volume.Cube(2), Method: filter.Direct}),
 		{Name: "mean", Shape: odd, In: volume.Uint8, Out: volume.Uint8, Op: filter.Mean{Size: volume.Cube(4)}},
 		picks("min", volume.Float32, filter.Min{Size: volume.Cube(3), Edge: volume.Constant, Fill: 0.25}),
