@@ -81,6 +81,9 @@ func (f *file) open(work func(*file) error) (err error) {
 	if f.in.SeriesCount > 1 {
 		f.note(fmt.Sprintf("this is series %d of %d, counted from 0; --series picks another", r.Series, f.in.SeriesCount))
 	}
+	for _, text := range f.in.Notes {
+		f.note(text)
+	}
 	f.record = r.record
 	f.record.Input.Name = filepath.Base(f.input)
 	if f.record.Input.Fingerprint, err = fingerprint(f.in.Files...); err != nil {

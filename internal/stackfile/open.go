@@ -31,6 +31,8 @@ type Input struct {
 	SeriesCount int
 	// Files lists the files that hold the image, or the one folder of an OME-Zarr.
 	Files []string
+	// Notes are for the user: what may be wrong with the image, although it can be read.
+	Notes []string
 
 	file       file
 	cacheBytes int64
@@ -83,7 +85,11 @@ func open(path string, how Reading) (*Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	return inputOf(f), nil
+	in := inputOf(f)
+	if how.Sequence {
+		in.Notes = sequenceNotes(in.Files, how.Axes != "")
+	}
+	return in, nil
 }
 
 // file is what the formats have in common.
