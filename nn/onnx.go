@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,7 +26,7 @@ import (
 // A damaged model, or one with an operator or attribute that is not supported, gives
 // an error that names the cause and wraps [volume.ErrBadFile].
 func Load(path string) (*Network, error) {
-	data, err := readModel(path)
+	data, err := onnx.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", volume.ErrBadFile, err)
 	}
@@ -47,24 +45,6 @@ func Parse(data []byte) (*Network, error) {
 		return nil, fmt.Errorf("%w: %w", volume.ErrBadFile, err)
 	}
 	return n, nil
-}
-
-func readModel(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() || info.Size() > math.MaxInt32 {
-		return nil, fmt.Errorf("%s is not an ONNX model, which is a file of less than 2 GiB", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data := make([]byte, info.Size())
-	_, err = io.ReadFull(file, data)
-	return data, err
 }
 
 func parse(data []byte, folder fs.FS) (*Network, error) {

@@ -74,7 +74,7 @@ func findParam(prefix string, s step.Step, name string) (*step.Param, error) {
 // namedFile is a file that a parameter names.
 type namedFile struct {
 	path, where string
-	image       bool
+	param       *step.Param
 }
 
 func (r *Recipe) files() (files []namedFile) {
@@ -82,7 +82,7 @@ func (r *Recipe) files() (files []namedFile) {
 		for _, p := range e.step.Params() {
 			for _, s := range e.settings {
 				if s.Name == p.Name && p.IsPath() {
-					files = append(files, namedFile{s.Text, s.Where, p.Kind == step.KindImage})
+					files = append(files, namedFile{s.Text, s.Where, p})
 				}
 			}
 		}

@@ -130,16 +130,9 @@ func (r *run) prepareSteps() error {
 		r.calls = append(r.calls, call)
 	}
 	for _, named := range r.Recipe.files() {
-		paths := []string{named.path}
-		if named.image && r.images[named.path] == nil {
-			image, err := stackfile.Open(named.path, stackfile.Reading{})
-			if err != nil {
-				return fmt.Errorf("%s: %w", named.where, err)
-			}
-			r.images[named.path] = image
-		}
-		if named.image {
-			paths = r.images[named.path].Files
+		paths, err := r.openNamed(named)
+		if err != nil {
+			return fmt.Errorf("%s: %w", named.where, err)
 		}
 		sum, err := fingerprint(paths...)
 		if err != nil {
@@ -153,6 +146,22 @@ func (r *run) prepareSteps() error {
 		}
 	}
 	return nil
+}
+
+// openNamed opens an image that a parameter names, and returns all the files that
+// hold it, or that hold what else it names.
+func (r *run) openNamed(named namedFile) ([]string, error) {
+	if named.param.Kind == step.KindFile {
+		return append([]string{named.path}, named.param.Companions(named.path)...), nil
+	}
+	if r.images[named.path] == nil {
+		image, err := stackfile.Open(named.path, stackfile.Reading{})
+		if err != nil {
+			return nil, err
+		}
+		r.images[named.path] = image
+	}
+	return r.images[named.path].Files, nil
 }
 
 func (r *run) image(path string) (step.Stack, error) {

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"github.com/voxcl/voxcl/compute"
+	"github.com/voxcl/voxcl/internal/onnx"
 	"github.com/voxcl/voxcl/internal/step"
 	"github.com/voxcl/voxcl/nn"
 	"github.com/voxcl/voxcl/volume"
@@ -21,7 +22,7 @@ each channel and time point on its own. Use what the model was trained with.`,
 }
 
 func inferStep(p *step.Params) step.BuildStack {
-	model := p.File("model", step.Required, "the ONNX file")
+	model := p.File("model", step.Required, "the ONNX file", onnx.WeightFiles)
 	chosen := p.Numbers("channels", "", "the channels that the model gets, in order, counted from 0 (default: all)", 0)
 	normalized := normalizeParams(p)
 	return func(in *step.Input, stack step.Stack) (step.Stack, error) {

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"slices"
 )
 
 const (
@@ -28,6 +30,8 @@ type Model struct {
 	Constants map[string]*Tensor
 	// Inputs leaves out those that are constants.
 	Inputs, Outputs []Port
+	// Files names those in the model's folder from which weights were read.
+	Files []string
 }
 
 // Node applies an operator. An input or output that is left out has an empty name.
@@ -87,7 +91,7 @@ func Decode(data []byte, folder fs.FS) (*Model, error) {
 			inputs = append(inputs, port)
 		}
 	}
-	d.Inputs = inputs
+	d.Inputs, d.Files = inputs, slices.Sorted(maps.Keys(d.read))
 	return &d.Model, nil
 }
 

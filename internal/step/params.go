@@ -43,6 +43,8 @@ type Param struct {
 	Name, Default, Help string
 	Kind                Kind
 	Choices             []string
+	// Companions, which a KindFile has, lists the further files that are read with one.
+	Companions func(path string) []string
 	// parse checks text, and returns what stores its value once the image is known.
 	parse func(text string) (store func(at *place) error, err error)
 }
@@ -167,14 +169,16 @@ func (p *Params) Numbers(name, standard, help string, count int) *[]float64 {
 var errNoPath = errors.New("the file name is empty")
 
 // File declares the path of a file that the step reads. Like the image itself, the
-// file is never overwritten, and a change to it makes outputs stale.
-func (p *Params) File(name, standard, help string) *string {
-	return Custom(p, name, KindFile, standard, help, func(path string) (string, error) {
+// file and its companions are never overwritten, and a change makes outputs stale.
+func (p *Params) File(name, standard, help string, companions func(path string) []string) *string {
+	value := Custom(p, name, KindFile, standard, help, func(path string) (string, error) {
 		if path == "" {
 			return "", errNoPath
 		}
 		return path, nil
 	})
+	p.List[len(p.List)-1].Companions = companions
+	return value
 }
 
 // Image declares an image file, and gives its volume for the frame and channel at
