@@ -1,5 +1,5 @@
 // Evaluates users' expressions on a chunk: VW neighbouring voxels of a tile, as one
-// vector. The host supplies VARIABLES, which says where v0, v1, ... come from, and
+// vector. The host supplies VARIABLES, which says where v[0], v[1], ... come from, and
 // STATEMENTS, which apply the op_ macros to them. Intermediate values stay in
 // registers, so any expression is one pass over its inputs.
 //
@@ -18,7 +18,6 @@ typedef struct {
 #define op_add(a, b) (a + b)
 #define op_subtract(a, b) (a - b)
 #define op_multiply(a, b) (a * b)
-#define op_divide(a, b) (a / b)
 #define op_negate(a) (-a)
 #define op_not(a) TRUTH(a == 0)
 #define op_and(a, b) TRUTH((a != 0) & (b != 0))
@@ -37,7 +36,6 @@ typedef struct {
 #define op_clip(a, least, most) op_min(op_max(a, least), most)
 #define op_abs fabs
 #define op_round rint
-#define op_sqrt sqrt
 #define op_cbrt cbrt
 #define op_exp exp
 #define op_expm1 expm1
@@ -60,6 +58,19 @@ typedef struct {
 #define op_floor floor
 #define op_ceil ceil
 #define op_trunc trunc
+
+#if NVIDIA
+// Exact roots and quotients of 0 take a slow subroutine, and images are full of zeros.
+INLINE floats op_sqrt(floats a) { return select(sqrt(select(a, (floats)1, a == 0)), a, a == 0); }
+INLINE floats op_divide(floats a, floats b) {
+    ints zero = (a == 0) & (fabs(b) >= FLT_MIN);
+    floats q = select(a, (floats)1, zero) / b;
+    return select(q, a * q, zero);
+}
+#else
+#define op_sqrt sqrt
+#define op_divide(a, b) (a / b)
+#endif
 
 // PoCL 3's vector forms of these are wrong in every lane if one lane is huge or NaN.
 #define LANE_BY_LANE(f)                                                   \
@@ -121,19 +132,17 @@ INLINE Chunk chunk_at(int first, bool whole, int4 size) {
     }
 
 #define LOAD_WHOLE(i, T)                                                                     \
-    floats v##i;                                                                             \
-    if (c.whole) v##i = CONVERT(V(float))(*(__global const V(T) *)(in##i + c.first));        \
-    else GATHER(v##i, in##i, c.index)
+    if (c.whole) v[i] = CONVERT(V(float))(*(__global const V(T) *)(in##i + c.first));        \
+    else GATHER(v[i], in##i, c.index)
 
 // A volume that repeats has a step of 0 along some axes.
 #define LOAD_REPEATED(i, T)                                                                  \
-    floats v##i;                                                                             \
     ints at##i = c.x * step##i.x + c.y * step##i.y + c.z * step##i.z;                        \
-    if (!c.in_one_row) GATHER(v##i, in##i, at##i)                                            \
-    else if (step##i.x) v##i = CONVERT(V(float))(VLOAD(in##i + at##i.s0));                   \
-    else v##i = (float)in##i[at##i.s0];
+    if (!c.in_one_row) GATHER(v[i], in##i, at##i)                                            \
+    else if (step##i.x) v[i] = CONVERT(V(float))(VLOAD(in##i + at##i.s0));                   \
+    else v[i] = (float)in##i[at##i.s0];
 
-#define LOAD_AXIS(i, axis) floats v##i = CONVERT(V(float))(c.axis + origin.axis);
+#define LOAD_AXIS(i, axis) v[i] = CONVERT(V(float))(c.axis + origin.axis);
 
 #define DECLARE(i, T) __global const T *restrict in##i, int4 step##i,
 #define RECEIVE(i, T) __global const T *in##i, int4 step##i,
@@ -142,10 +151,13 @@ INLINE Chunk chunk_at(int first, bool whole, int4 size) {
 #define PARAMETERS VARIABLES(DECLARE, DECLARE, NOTHING) int4 size, int4 origin
 #define ARGUMENTS VARIABLES(PASS, PASS, NOTHING) size, origin
 
-// Its pointers are not restrict, which Oclgrind cannot inline.
-INLINE void evaluate_chunk(VARIABLES(RECEIVE, RECEIVE, NOTHING) int4 size, int4 origin, const Numbers *numbers, int first,
-                           bool whole, floats *results) {
+// Loading stands apart so that a kernel can have several chunks' loads in flight. The
+// pointers are not restrict, which Oclgrind cannot inline.
+INLINE void load_chunk(VARIABLES(RECEIVE, RECEIVE, NOTHING) int4 size, int4 origin, int first, bool whole, floats *v) {
     Chunk c = chunk_at(first, whole, size);
     VARIABLES(LOAD_WHOLE, LOAD_REPEATED, LOAD_AXIS)
-    STATEMENTS
 }
+
+INLINE void evaluate_chunk(const floats *v, const Numbers *numbers, floats *results) { STATEMENTS }
+
+#define EACH_OF_BATCH _Pragma("unroll") for (int b = 0; b < BATCH; b++)

@@ -5,46 +5,61 @@
 // its items in local memory. On a CPU each item takes one stretch, with a sum for
 // each lane so that the additions vectorise.
 
-#define SUMS (GROUP > 1 ? 1 : VW)
-
 typedef struct {
     wide sum;
     float least, most;
     long count;
 } Record;
 
-typedef struct {
-    wide sum[SUMS];
-    floats least, most;
-    ints count;
-} Running;
-
-INLINE void take(Running *t, floats value, ints wanted) {
-    ints finite = wanted & (fabs(value) < INFINITY);
-    t->count -= finite;
-    t->least = select(t->least, value, finite & (value < t->least));
-    t->most = select(t->most, value, finite & (value > t->most));
-    float each[VW];
-    VSTORE(select((floats)0, value, finite), each);
-#pragma unroll
-    for (int lane = 0; lane < VW; lane++) t->sum[lane % SUMS] = wide_add(t->sum[lane % SUMS], WIDEN(each[lane]));
-}
-
 INLINE Record merge(Record a, Record b) {
     Record r = {wide_add(a.sum, b.sum), fmin(a.least, b.least), fmax(a.most, b.most), a.count + b.count};
     return r;
 }
 
+#define LANES (GROUP > 1 ? 1 : VW)
+#define EACH_LANE(end) _Pragma("unroll") for (int lane = 0; lane < (end); lane++)
+
+typedef struct {
+    wide sum[LANES];
+    float least[LANES], most[LANES];
+    int count[LANES];
+} Running;
+
+INLINE void start(Running *t) {
+    EACH_LANE(LANES) {
+        t->sum[lane] = (wide)0;
+        t->least[lane] = INFINITY;
+        t->most[lane] = -INFINITY;
+        t->count[lane] = 0;
+    }
+}
+
+INLINE void take(Running *t, floats value) {
+    float each[VW];
+#if GROUP > 1
+    VSTORE(value, each);
+    EACH_LANE(VW) {
+        if (!(fabs(each[lane]) < INFINITY)) continue;
+        t->sum[0] = wide_add(t->sum[0], WIDEN(each[lane]));
+        t->least[0] = fmin(t->least[0], each[lane]);
+        t->most[0] = fmax(t->most[0], each[lane]);
+        t->count[0]++;
+    }
+#else
+    ints finite = fabs(value) < INFINITY;
+    floats least = VLOAD(t->least), most = VLOAD(t->most);
+    VSTORE(VLOAD(t->count) - finite, t->count);
+    VSTORE(select(least, value, finite & (value < least)), t->least);
+    VSTORE(select(most, value, finite & (value > most)), t->most);
+    VSTORE(select((floats)0, value, finite), each);
+    EACH_LANE(VW) t->sum[lane] = wide_add(t->sum[lane], WIDEN(each[lane]));
+#endif
+}
+
 INLINE Record record_of(const Running *t) {
-    float least[VW], most[VW];
-    int count[VW];
-    VSTORE(t->least, least);
-    VSTORE(t->most, most);
-    VSTORE(t->count, count);
     Record r = {(wide)0, INFINITY, -INFINITY, 0};
-#pragma unroll
-    for (int lane = 0; lane < VW; lane++) {
-        Record own = {lane < SUMS ? t->sum[lane % SUMS] : (wide)0, least[lane], most[lane], count[lane]};
+    EACH_LANE(LANES) {
+        Record own = {t->sum[lane], t->least[lane], t->most[lane], t->count[lane]};
         r = merge(r, own);
     }
     return r;
@@ -55,27 +70,32 @@ INLINE Record record_of(const Running *t) {
 __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void totals(PARAMETERS, Numbers numbers, __global Record *restrict records) {
     Running running[RESULTS];
-    floats values[RESULTS];
-    EACH_RESULT {
-        Running none = {{(wide)0}, (floats)INFINITY, (floats)(-INFINITY), (ints)0};
-        running[i] = none;
-    }
-    int chunks = voxels(size) / VW, tail = voxels(size) % VW, item = get_global_id(0), items = get_global_size(0);
+    floats v[BATCH][VARIABLE_COUNT], values[RESULTS];
+    EACH_RESULT start(&running[i]);
+    int count = voxels(size), item = get_global_id(0);
 #if GROUP > 1
-    int first = item, end = chunks, step = items;
+    int first = (get_group_id(0) * GROUP * BATCH + get_local_id(0)) * VW, end = count;
+    int apart = GROUP * VW, step = get_global_size(0) * BATCH * VW;
 #else
-    int share = (chunks + items - 1) / items, first = item * share, end = min(first + share, chunks), step = 1;
+    int share = (count / VW / get_global_size(0) + 1) * VW, first = item * share, end = min(first + share, count);
+    int step = VW;
 #endif
-#if UNROLL > 1
-#pragma unroll 4
-#endif
-    for (int c = first; c < end; c += step) {
-        evaluate_chunk(ARGUMENTS, &numbers, c * VW, true, values);
-        EACH_RESULT take(&running[i], values[i], (ints)(-1));
+#if BATCH > 1
+    for (; first + (BATCH - 1) * apart + VW <= end; first += step) {
+        EACH_OF_BATCH load_chunk(ARGUMENTS, first + b * apart, true, v[b]);
+        EACH_OF_BATCH {
+            evaluate_chunk(v[b], &numbers, values);
+            EACH_RESULT take(&running[i], values[i]);
+        }
     }
-    if (item == 0 && tail) {
-        evaluate_chunk(ARGUMENTS, &numbers, chunks * VW, false, values);
-        EACH_RESULT take(&running[i], values[i], lane_numbers() < tail);
+    step = apart;  // for what is left of the last batch
+    end = min(end, first + BATCH * apart);
+#endif
+#pragma unroll 1
+    for (; first < end; first += step) {
+        load_chunk(ARGUMENTS, first, first + VW <= count, v[0]);
+        evaluate_chunk(v[0], &numbers, values);
+        EACH_RESULT take(&running[i], select((floats)NAN, values[i], lane_numbers() < count - first));
     }
 
     Record own[RESULTS];

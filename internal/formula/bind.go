@@ -123,7 +123,7 @@ func (b *Bound) program(files ...string) engine.Program {
 		fmt.Fprintf(&list, "%s(%d, IN%d_T) ", kind, i, i)
 	}
 	return p.Define("VARIABLES(WHOLE, REPEATED, AXIS)", list.String()).Define("STATEMENTS", b.statements()).
-		Int("NUMBERS", max(len(b.numbers), 1)).Int("RESULTS", len(b.results))
+		Int("VARIABLE_COUNT", max(len(b.sources), 1)).Int("NUMBERS", max(len(b.numbers), 1)).Int("RESULTS", len(b.results))
 }
 
 // args returns the arguments for formula.cl's PARAMETERS, followed by more.
@@ -134,6 +134,16 @@ func (b *Bound) args(in []engine.Tile, box volume.Box, more ...engine.Arg) (args
 	values := make([]float32, max(len(b.numbers), 1))
 	copy(values, b.numbers)
 	return append(append(args, engine.Int4(box.Shape()), engine.Int4(box.Min), engine.Values(values...)), more...)
+}
+
+// batch returns how many chunks an item loads at once, up to most. Only a short
+// expression on a GPU needs several loads in flight to keep the memory busy.
+func (b *Bound) batch(x *engine.Exec, most int) int {
+	const short = 24
+	if !x.GPU || len(b.instructions)+4*len(b.results) > short {
+		return 1
+	}
+	return max(most/max(len(b.inputs), 1), 1)
 }
 
 // Map returns the stage whose voxels are the first expression's values.
@@ -150,12 +160,12 @@ func (b *Bound) Map(name string, spacing volume.Vec) *engine.Stage {
 				}
 			})
 		}
-		group, run := 1, 1024
+		group, run, batch := 1, 1024, b.batch(x, 2)
 		if x.GPU {
-			group, run = min(x.MaxGroup, 256), 2
+			group, run = min(x.MaxGroup, 256), batch
 		}
 		groups := engine.CeilDiv(out.Shape().Len(), group*run*x.VectorWidth)
-		return x.Launch(program.Type("OUT", out.Type).Int("GROUP", group).Int("RUN", run), "evaluate",
+		return x.Launch(program.Type("OUT", out.Type).Int("GROUP", group).Int("RUN", run).Int("BATCH", batch), "evaluate",
 			engine.Line(groups*group, group), b.args(in, out.Box, out, x.ClipCounter(out))...)
 	}
 	return stage

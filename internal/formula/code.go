@@ -165,11 +165,11 @@ func (b *builder) apply(name string, args ...operand) operand {
 }
 
 func (r register) String() string {
-	around := [...][2]string{variables: {"v", ""}, numbers: {"(floats)numbers->at[", "]"}, temporaries: {"t", ""}}[r.bank]
+	around := [...][2]string{variables: {"v[", "]"}, numbers: {"(floats)numbers->at[", "]"}, temporaries: {"t", ""}}[r.bank]
 	return around[0] + strconv.Itoa(r.index) + around[1]
 }
 
-// statements returns OpenCL C that sets results[i] from v0, v1, ... and numbers.
+// statements returns OpenCL C that sets results[i] from v and numbers.
 func (c *Code) statements() string {
 	var text strings.Builder
 	for i, in := range c.instructions {

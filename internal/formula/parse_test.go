@@ -72,7 +72,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	}
 }
 
-const registerPattern = `([vt]\d+|\(floats\)numbers->at\[\d+\])`
+const registerPattern = `(v\[\d+\]|t\d+|\(floats\)numbers->at\[\d+\])`
 
 var onlyRegisters = regexp.MustCompile(`^(floats t\d+ = op_(\w+)\(` + registerPattern + `(, ` + registerPattern + `){0,2}\); \\\n)*results\[0\] = ` + registerPattern + `; $`)
 

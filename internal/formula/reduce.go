@@ -92,19 +92,15 @@ func recordGroups(traits engine.Traits, box volume.Box) int {
 }
 
 func (b *Bound) reduceOnDevice(x *engine.Exec, program engine.Program, in []engine.Tile, box volume.Box) ([]Totals, error) {
-	group, groups, unroll := 1, recordGroups(x.Traits, box), 1
+	group, groups := 1, recordGroups(x.Traits, box)
 	if x.GPU {
 		group = 1 << (bits.Len(uint(min(x.MaxGroup, 256))) - 1)
-	}
-	// A short loop needs several loads in flight to keep a GPU's memory busy.
-	if x.GPU && len(b.instructions)+len(b.results) <= 16 {
-		unroll = 4
 	}
 	records, err := x.Alloc(b.recordBytes(groups))
 	if err != nil {
 		return nil, err
 	}
-	program = program.Flag("DOUBLES", x.Doubles).Int("GROUP", group).Int("UNROLL", unroll)
+	program = program.Flag("DOUBLES", x.Doubles).Int("GROUP", group).Int("BATCH", b.batch(x, 4))
 	if err := x.Launch(program, "totals", engine.Line(groups*group, group), b.args(in, box, records)...); err != nil {
 		return nil, err
 	}
