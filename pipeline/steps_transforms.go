@@ -17,7 +17,7 @@ func transformsSteps() []step.Step {
 read, so the picture moves the opposite way.
 ` + orderHelp,
 		},
-		{Name: "shift", Summary: "Move the picture", Help: orderHelp, Example: "--by 0,2.5,-1um", Define: shiftStep},
+		{Name: "shift", Summary: "Move the picture", Help: orderHelp, Example: "--by 0,2.5,-1", Define: shiftStep},
 		{
 			Name: "rotate", Summary: "Turn the picture", Example: "--angle 30 --expand", Define: rotateStep,
 			Help: `A positive angle is anticlockwise, with the plane's first axis pointing down and
