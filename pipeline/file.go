@@ -163,6 +163,8 @@ func (f *file) wanted() (bool, error) {
 		return false, nil
 	case len(f.in.Files) > 1 && slices.ContainsFunc(f.in.Files, func(path string) bool { return sameFile(path, f.output) }):
 		return false, existsError(fmt.Sprintf("the output, %s, is one of the files that hold the input", f.output))
+	case f.record.InPlace && f.in.SeriesCount > 1:
+		return false, existsError(fmt.Sprintf("%s is the input, and replacing it would lose all but one of its %d series", f.output, f.in.SeriesCount))
 	case !f.run.Overwrite:
 		return false, existsError(fmt.Sprintf("%s exists and %s; --overwrite replaces it", f.output, stale))
 	}

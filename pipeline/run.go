@@ -50,7 +50,7 @@ func newRun(ctx context.Context, b Batch) (*run, error) {
 	}
 	r := &run{Batch: b, ctx: ctx, inputs: map[string]string{}, images: map[string]*stackfile.Input{}}
 	r.Recipe = cmp.Or(r.Recipe, new(Recipe))
-	for _, prepare := range []func() error{r.checkOptions, r.findJobs, r.prepareSteps, r.makeSlots} {
+	for _, prepare := range []func() error{r.checkOptions, r.findJobs, r.refuseNesting, r.prepareSteps, r.makeSlots} {
 		if err := prepare(); err != nil {
 			r.close()
 			return nil, err
