@@ -226,6 +226,25 @@ func TestTroubleWithOneFileSparesTheOthers(t *testing.T) {
 	}
 }
 
+func TestAStepsFileMustNotChangeDuringTheRun(t *testing.T) {
+	raw := t.TempDir()
+	dark := saveNoise(t, filepath.Join(raw, "dark.tif"), 1, 1, volume.Cube(2))
+	b := Batch{Recipe: new(Recipe), Output: t.TempDir(), Devices: goDevices(t, 1, 0)}
+	b.Inputs = []string{saveNoise(t, filepath.Join(raw, "a.tif"), 1, 1, volume.Cube(2))}
+	if err := b.Recipe.Add("calc", map[string][]string{"expr": {"a-b"}, "b": {dark}}); err != nil {
+		t.Fatal(err)
+	}
+	b.Progress = func(Progress) {
+		if err := os.Chtimes(dark, time.Time{}, time.Now().Add(time.Hour)); err != nil {
+			t.Error(err)
+		}
+	}
+	_, err := b.Run(t.Context())
+	if !errors.Is(err, volume.ErrBadFile) || !strings.Contains(err.Error(), "dark.tif changed") || stacktest.Names(t, b.Output) != nil {
+		t.Errorf("%v, leaving %q", err, stacktest.Names(t, b.Output))
+	}
+}
+
 func TestCancellingLeavesNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -116,8 +117,12 @@ func (f *file) inputTile() volume.Shape {
 }
 
 func (f *file) commit(out stackfile.Output) error {
-	if now, err := fingerprint(f.in.Files...); err != nil || now != f.record.Input.Fingerprint {
-		return fmt.Errorf("%w: %s changed while it was being read", volume.ErrBadFile, f.input)
+	err := f.record.Input.checkUnchanged(f.input, f.in.Files)
+	for i, paths := range f.run.named {
+		err = cmp.Or(err, f.record.Files[i].checkUnchanged(paths[0], paths))
+	}
+	if err != nil {
+		return err
 	}
 	if err := f.in.Close(); err != nil { // Windows cannot replace an open file
 		return err
@@ -126,7 +131,7 @@ func (f *file) commit(out stackfile.Output) error {
 	if err := out.CommitContext(f.run.ctx); err != nil || !f.run.chunked {
 		return err
 	}
-	err := stackfile.Finish(f.run.ctx, f.output, f.result.Out, f.run.writing())
+	err = stackfile.Finish(f.run.ctx, f.output, f.result.Out, f.run.writing())
 	if errors.Is(err, zarr.ErrIncomplete) {
 		f.note("this shard is stored, and the output appears when the others are")
 		return nil

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/voxcl/voxcl/volume"
 )
 
 // record is what an output says of its making, in its Provenance.
@@ -39,6 +41,14 @@ type options struct {
 type source struct {
 	Name        string `yaml:"name"`
 	Fingerprint string `yaml:"fingerprint"`
+}
+
+// checkUnchanged fails if the files that s was taken from are no longer as they were.
+func (s source) checkUnchanged(name string, paths []string) error {
+	if now, err := fingerprint(paths...); err != nil || now != s.Fingerprint {
+		return fmt.Errorf("%w: %s changed while it was being read", volume.ErrBadFile, name)
+	}
+	return nil
 }
 
 // longestEarlier keeps a long history from outgrowing a file's header.

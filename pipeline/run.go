@@ -35,6 +35,8 @@ type run struct {
 	inputs  map[string]string // by pathKey
 	calls   []*step.Call
 	images  map[string]*stackfile.Input // that parameters name
+	// named lists the files behind each of record.Files.
+	named [][]string
 	// record has the fields that all outputs share.
 	record record
 	slots  []*slot
@@ -138,7 +140,7 @@ func (r *run) prepareSteps() error {
 		if err != nil {
 			return fmt.Errorf("%s: %w: %w", named.where, volume.ErrBadFile, err)
 		}
-		r.record.Files = append(r.record.Files, source{filepath.Base(named.path), sum})
+		r.named, r.record.Files = append(r.named, paths), append(r.record.Files, source{filepath.Base(named.path), sum})
 		for _, j := range r.jobs {
 			if slices.ContainsFunc(paths, func(path string) bool { return sameFile(path, j.output) }) {
 				return step.Invalidf("%s: the output would replace %s, which the step reads (%w)", named.where, j.output, fs.ErrExist)
