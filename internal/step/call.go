@@ -43,6 +43,7 @@ func (c *Call) Apply(env Env, stack Stack) (Stack, error) {
 		if err != nil {
 			return Stack{}, err
 		}
+		c.noteIdleFill(env, p)
 		if result, err = build(&Input{Env: env, Info: stack.Info, memo: &c.memo}, stack); err != nil {
 			return Stack{}, fmt.Errorf("%s: %w", c.step.Name, err)
 		}
@@ -68,6 +69,13 @@ func (c *Call) Apply(env Env, stack Stack) (Stack, error) {
 	return result, nil
 }
 
+// noteIdleFill tells of a fill that was given to no effect.
+func (c *Call) noteIdleFill(env Env, p *Params) {
+	if p.edge != nil && *p.edge != volume.Constant && p.Given("fill") {
+		env.Note(fmt.Sprintf("%s: --fill has no effect, as the edge is %v; --edge constant uses it", c.step.Name, *p.edge))
+	}
+}
+
 // built is an operation, and what was noted while it was made.
 type built struct {
 	op    compute.Op
@@ -88,6 +96,7 @@ func (c *Call) volume(env Env, stack Stack, frame, channel int) (volume.Reader, 
 	fmt.Fprintf(&at.identity, "%v %v %p", p.given, in.Info, env.Device)
 	result, err := remember(&c.memo, at.identity.String(), func() (b built, err error) {
 		in.Planning, in.Note = false, func(text string) { b.notes = append(b.notes, text) }
+		c.noteIdleFill(in.Env, p)
 		b.op, err = build(in)
 		return b, err
 	})

@@ -20,6 +20,7 @@ const Required = "(required)"
 type Params struct {
 	List  []*Param
 	given []string
+	edge  *volume.Edge // nil unless one was declared
 }
 
 // Kind is the form of a parameter's value, as help shows it.
@@ -136,6 +137,7 @@ func choose[T any](p *Params, name, standard, help string, choices []string, val
 func (p *Params) Edge(standard volume.Edge) (edge *volume.Edge, fill *float64) {
 	edge = Enum(p, "edge", standard.String(), "how the image continues past its borders",
 		volume.Reflect, volume.Mirror, volume.Nearest, volume.Wrap, volume.Constant)
+	p.edge = edge
 	return edge, p.Float("fill", "0", "the value past the borders when the edge is constant")
 }
 
