@@ -36,6 +36,8 @@ type schedule struct {
 	// peak is the most memory in use at once, and largest the largest buffer.
 	peak, largest int64
 	mostSamples   int
+	// hungriest names the computed stage whose output and scratch take the most.
+	hungriest string
 	// cost counts the voxels processed, halos included.
 	cost float64
 }
@@ -148,7 +150,7 @@ func (s *schedule) storesInPlace() bool {
 
 func (s *schedule) measure() {
 	owned := make([]int64, len(s.steps))
-	var live int64
+	var live, mostOwn int64
 	for i, st := range s.steps {
 		if buffer, _ := s.borrow(i); buffer == nil {
 			owned[i] = SizeOf(st.box, st.stage.Info.Type)
@@ -169,6 +171,9 @@ func (s *schedule) measure() {
 					inUse += bytes
 					s.largest = max(s.largest, bytes)
 				}
+			}
+			if own := owned[i] + inUse - live; own > mostOwn {
+				mostOwn, s.hungriest = own, st.stage.Name
 			}
 		}
 		s.cost += float64(voxels)

@@ -17,6 +17,7 @@ type tiling struct {
 	peak, largest int64
 	mostSamples   int
 	cost          float64
+	hungriest     string
 	// lanes is how many tiles run at once.
 	lanes int
 }
@@ -108,11 +109,15 @@ func (p *pass) excess(t tiling, budget int64) float64 {
 }
 
 func (p *pass) tooLarge(t tiling, budget int64) error {
+	name := p.root.Name
+	if t.hungriest != "" && t.hungriest != name {
+		name = t.hungriest + ", on the way to " + name + ","
+	}
 	if t.peak > budget {
 		return fmt.Errorf("%w: %s needs at least %s, and the budget leaves %s",
-			ErrOutOfMemory, p.root.Name, FormatBytes(t.peak), FormatBytes(budget))
+			ErrOutOfMemory, name, FormatBytes(t.peak), FormatBytes(budget))
 	}
-	return fmt.Errorf("%w: %s needs a buffer of %s and %d samples; the device allows %s and %d", ErrOutOfMemory, p.root.Name,
+	return fmt.Errorf("%w: %s needs a buffer of %s and %d samples; the device allows %s and %d", ErrOutOfMemory, name,
 		FormatBytes(t.largest), t.mostSamples, FormatBytes(p.job.device.memory.maxAllocation), MaxTileSamples)
 }
 
@@ -176,6 +181,9 @@ func (p *pass) estimate(region volume.Box, size [3]int) (tiling, error) {
 				s, err := p.schedule(box)
 				if err != nil {
 					return t, err
+				}
+				if s.peak > t.peak {
+					t.hungriest = s.hungriest
 				}
 				t.peak, t.largest, t.mostSamples = max(t.peak, s.peak), max(t.largest, s.largest), max(t.mostSamples, s.mostSamples)
 				t.cost += s.cost
