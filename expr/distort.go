@@ -57,7 +57,7 @@ func (t Distort) build(d *engine.Device, in *engine.Stage) (*engine.Stage, error
 // coordinate is the operation that gives one of a Distort's expressions on a canvas.
 type coordinate struct {
 	distort Distort
-	text  string
+	text    string
 }
 
 func (c coordinate) Definition() engine.Definition {

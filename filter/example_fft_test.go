@@ -37,7 +37,7 @@ func ExampleConvolveLowRank() {
 	square := volume.Shape{Z: 1, Y: 3, X: 3}
 	kernel := &volume.Volume[float32]{Shape: square, Data: []float32{9, 0, 0, 0, 5, 0, 0, 0, 1}}
 	point := &volume.Volume[uint8]{Shape: square, Data: []uint8{0, 0, 0, 0, 1, 0, 0, 0, 0}}
-	out, err := compute.Run[uint8](context.Background(), compute.Default(), point, filter.ConvolveLowRank{Kernel: kernel, Terms: 2})
+	out, err := compute.Run[int16](context.Background(), compute.Default(), point, filter.ConvolveLowRank{Kernel: kernel, Terms: 2})
 	if err != nil {
 		log.Fatal(err)
 	}

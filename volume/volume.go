@@ -41,7 +41,8 @@ func Of[T Sample](shape Shape, data []T) (*Volume[T], error) {
 	return v, nil
 }
 
-// Read copies all of r, whose sample type must be T, into a new volume.
+// Read copies all of r, whose sample type must be T, into a new volume. To convert the
+// samples too, give compute.Run an empty compute.Chain.
 func Read[T Sample](ctx context.Context, r Reader) (*Volume[T], error) {
 	if r == nil {
 		return nil, fmt.Errorf("%w: nil reader", ErrInvalid)
