@@ -49,13 +49,13 @@ def gpu_table(rows: dict[str, dict]) -> str:
 
 
 def cpu_table(pocl: dict[str, dict], go: dict[str, dict]) -> str:
-    header = ["Row", "PoCL", "PoCL, host", "Peer", "Gain, host", "Go", "Go, host", "Peer", "Gain, host"]
+    header = ["Row", "Shape", "Peer", "PoCL", "PoCL, host", "Gain", "Go", "Go, host", "Gain"]
     lines = []
     for name in pocl:
-        line = [f"`{name}`"]
+        peer = best(pocl[name], "host_ms")
+        line = [f"`{name}`", pocl[name]["shape"].replace(",", "×"), figure(peer)]
         for row in (pocl[name], go[name]):
-            peer = best(row, "host_ms")
-            line += [*map(figure, (row["resident_ms"], row["host_ms"], peer)), ratio(peer, row["host_ms"])]
+            line += [figure(row["resident_ms"]), figure(row["host_ms"]), ratio(peer, row["host_ms"])]
         lines.append(line)
     return table(header, lines)
 

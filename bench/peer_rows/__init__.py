@@ -76,13 +76,16 @@ def noise(shape: Shape, dtype: str) -> np.ndarray:
     return random.random(shape, dtype)
 
 
-def median_ms(work: Callable[[], object], finish: Callable[[], None], runs: int) -> float:
+def median_ms(work: Callable[[], object], finish: Callable[[], None], runs: int, compiles: bool = True) -> float:
+    """The first run only warms up, unless it is long and has nothing to compile."""
     times = []
     for _ in range(runs + 1):
         start = time.perf_counter()
         work()
         finish()
         times.append(time.perf_counter() - start)
+        if not compiles and times[0] > 4 * PATIENCE_S:
+            return round(1000 * times[0], 3)
         if len(times) > 3 and sum(times[1:]) > PATIENCE_S or len(times) > 1 and times[-1] > PATIENCE_S:
             break
     return round(1000 * statistics.median(times[1:]), 3)
@@ -94,7 +97,7 @@ def measure(row: Row, shape: Shape, runs: int, with_host: bool) -> dict[str, str
     peer = f"{row.peer} {device.version} {row.variant}".rstrip()
     result: dict[str, str | float] = {"name": row.name, "peer": peer, "device": device.name}
     if row.host_only or row.peer == "scipy":
-        return result | {"host_ms": median_ms(lambda: work(image), device.finish, runs)}
+        return result | {"host_ms": median_ms(lambda: work(image), device.finish, runs, row.peer != "scipy")}
     resident = device.upload(image)
     result["resident_ms"] = median_ms(lambda: work(resident), device.finish, runs)
     if with_host:
