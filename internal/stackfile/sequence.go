@@ -19,8 +19,14 @@ func sequenceNotes(paths []string, arranged bool) (notes []string) {
 	families := map[string][]string{} // names that differ only in their numbers
 	for _, path := range paths {
 		name := filepath.Base(path)
+		if extension(name) == ".ome" { // a companion file, which holds no planes
+			continue
+		}
 		pattern := digits.ReplaceAllString(strings.ToLower(name), "/")
 		families[pattern] = append(families[pattern], name)
+	}
+	if len(families) == 0 {
+		return nil
 	}
 	sorted := slices.SortedFunc(maps.Values(families), func(a, b []string) int {
 		if len(a) != len(b) {

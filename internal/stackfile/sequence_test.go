@@ -15,6 +15,7 @@ func TestSequenceNotes(t *testing.T) {
 		{names: "bottom middle top"},
 		{names: "p10 p11 p8 p9"},
 		{names: "z000 z005 z010"},
+		{names: "set.companion.ome z1.ome.tif z2.ome.tif"},
 		{names: "s0_0ms s1_1003ms s2_1999ms s3_3001ms"},
 		{names: "w405_z1 w405_z2 w488_z1 w488_z2 w561_z1 w561_z2", arranged: true},
 		{names: "dapi1 dapi2 gfp1 gfp2", arranged: true},
