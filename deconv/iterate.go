@@ -130,7 +130,7 @@ func (s *solver) run(x *engine.Exec, in []engine.Tile, out engine.Tile) error {
 
 func noteTiling(x *engine.Exec, in, out volume.Box) {
 	if in != out {
-		x.Note("deconvolved in overlapping tiles, which changes the result slightly; more memory would avoid it")
+		x.Note("deconvolved in overlapping tiles, which changes the result, most at seams and borders; more memory would avoid it")
 	}
 }
 
