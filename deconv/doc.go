@@ -11,5 +11,6 @@
 //
 // Results are float32. Input with a NaN or an infinity is refused. A volume that
 // does not fit the memory budget is cut into tiles that overlap by the PSF's width
-// on every side (more for borders other than [Bertero]), which changes the result slightly.
+// on every side (more for borders other than [Bertero]), which changes the result,
+// most at seams and borders.
 package deconv
