@@ -23,7 +23,7 @@ __kernel void block_range(__global const IN_T *restrict in, int4 size, int4 corn
                 IN_T v = row[x];
                 least = v < least ? v : least;
                 most = v > most ? v : most;
-                nan |= v != v;
+                nan |= isnan(v); // Oclgrind gets v != v wrong
             }
         }
     int2 range = nan ? (int2)(INT_MIN, INT_MAX) : (int2)(convert_int_sat(floor(least)), convert_int_sat(ceil(most)));
