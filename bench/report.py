@@ -8,10 +8,13 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 ROOT = Path(__file__).resolve().parent.parent
+RESULTS = ROOT / "bench/results"
+# The page shows the first of these that has results.
+GPUS = ["h100", "h200"]
 
 
 def load(name: str) -> dict[str, dict]:
-    return {row["name"]: row for row in json.loads((ROOT / "bench/results" / f"{name}.json").read_text())["rows"]}
+    return {row["name"]: row for row in json.loads((RESULTS / f"{name}.json").read_text())["rows"]}
 
 
 def figure(value: float | None) -> str:
@@ -60,7 +63,7 @@ def cpu_table(pocl: dict[str, dict], go: dict[str, dict]) -> str:
     return table(header, lines)
 
 
-def draw_chart(rows: dict[str, dict], path: Path) -> None:
+def draw_chart(rows: dict[str, dict], device: str, path: Path) -> None:
     gains = {name: peer / row["resident_ms"] for name, row in rows.items() if (peer := best(row, "resident_ms"))}
     names = sorted(gains, key=gains.__getitem__)
     chart = Figure(figsize=(7.5, 0.9 + 0.23 * len(names)), dpi=110, layout="constrained")
@@ -71,21 +74,34 @@ def draw_chart(rows: dict[str, dict], path: Path) -> None:
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set(xscale="log", xlim=(min(0.5, *gains.values()) / 1.4, max(gains.values()) * 1.6), ymargin=0.01)
     axes.xaxis.set_major_formatter("{x:g}×")
-    axes.set_xlabel("The fastest peer's time over voxcl's, with the data on an H100")
+    axes.set_xlabel(f"The fastest peer's time over voxcl's, with the data on an {device}")
     axes.tick_params(labelsize=9)
     axes.spines[["top", "right"]].set_visible(False)
     chart.savefig(path, metadata={"Software": None})
 
 
+def gpu_section(name: str) -> str:
+    device = json.loads((RESULTS / f"{name}.json").read_text())["device"]
+    rows = load(name)
+    peers = sorted({peer["peer"] for row in rows.values() for peer in row["peers"]})
+    draw_chart(rows, device, ROOT / "docs/images/speed.png")
+    return (
+        f"{device}, beside {', '.join(peers)}. Times are resident unless they say host.\n\n"
+        f"![How much faster each row is than the fastest peer](images/speed.png)\n\n{gpu_table(rows)}"
+    )
+
+
 def main() -> None:
-    gpu, page = load("h100"), ROOT / "docs/performance.md"
+    page = ROOT / "docs/performance.md"
+    sections = {"cpu": cpu_table(load("pocl"), load("go"))}
+    if gpus := [name for name in GPUS if (RESULTS / f"{name}.json").exists()]:
+        sections["gpu"] = gpu_section(gpus[0])
     text = page.read_text()
-    for name, body in {"gpu": gpu_table(gpu), "cpu": cpu_table(load("pocl"), load("go"))}.items():
+    for name, body in sections.items():
         text, count = re.subn(rf"(<!-- {name} table -->\n).*?(<!-- end -->)", rf"\g<1>{body}\2", text, flags=re.S)
         if count != 1:
             raise SystemExit(f"{page} has no place for the {name} table")
     page.write_text(text)
-    draw_chart(gpu, ROOT / "docs/images/speed.png")
 
 
 if __name__ == "__main__":

@@ -125,7 +125,7 @@ func rangeOf[T float32 | float64](tile engine.Tile, box volume.Box) (int32, int3
 			}
 		}
 	}
-	if !(max(-least, most) <= MaxCoordinate) {
+	if reach := float64(max(-least, most)); math.IsNaN(reach) || reach > MaxCoordinate {
 		return math.MinInt32, math.MaxInt32
 	}
 	return int32(math.Floor(float64(least))), int32(math.Ceil(float64(most)))
