@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/internal/stackfile"
 	"github.com/voxcl/voxcl/volume"
 )
@@ -34,7 +35,7 @@ type file struct {
 func (r *run) process(j job, files int, slots []*slot, work func(*file) error) Result {
 	f := &file{job: j, run: r, slots: slots, files: files, result: Result{Input: j.input, Output: j.output}}
 	start := time.Now()
-	err := guarded(func() error { return f.open(work) })
+	err := engine.Guarded(func() error { return f.open(work) })
 	f.result.Elapsed = time.Since(start)
 	switch {
 	case err != nil && r.ctx.Err() != nil && (errors.Is(err, r.ctx.Err()) || errors.Is(err, context.Cause(r.ctx))):
@@ -50,16 +51,6 @@ func (r *run) process(j job, files int, slots []*slot, work func(*file) error) R
 		r.Finished(f.result)
 	}
 	return f.result
-}
-
-// guarded keeps a bug that one file brings out from ending the night's batch.
-func guarded(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
-	return work()
 }
 
 func (f *file) open(work func(*file) error) (err error) {

@@ -82,7 +82,7 @@ func (w *work) fill(out stackfile.Output, parts []*part) error {
 	start := func(s *slot, first int, following func(int) int) {
 		group.Go(func() (err error) {
 			for i := first; i < len(parts) && err == nil; i = following(i) {
-				err = guarded(func() error { return w.store(ctx, s, parts[i]) })
+				err = engine.Guarded(func() error { return w.store(ctx, s, parts[i]) })
 			}
 			return err
 		})

@@ -57,7 +57,7 @@ func (x *Exec) fillConstant(c *constant, bytes int64, fill func(*Buffer) error) 
 	m := &x.device.memory
 	defer close(c.ready)
 	var buffer *Buffer
-	err := guarded(func() (err error) {
+	err := Guarded(func() (err error) {
 		if buffer, err = x.Alloc(bytes); err != nil {
 			return err
 		}

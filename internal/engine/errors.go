@@ -20,9 +20,9 @@ func Invalidf(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", volume.ErrInvalid, fmt.Sprintf(format, args...))
 }
 
-// guarded turns a panic in work into an error: on one of our goroutines, the
+// Guarded turns a panic in work into an error: on one of our goroutines, the
 // caller could not recover it.
-func guarded(work func() error) (err error) {
+func Guarded(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)

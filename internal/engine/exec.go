@@ -64,7 +64,7 @@ func (j *Job) execute(bytes int64, work func(x *Exec) error) error {
 			return classify(err)
 		}
 	}
-	err := guarded(func() error { return x.profiled(work) })
+	err := Guarded(func() error { return x.profiled(work) })
 	x.endStage()
 	err = cmp.Or(err, x.Sync())
 	if err == nil {

@@ -24,7 +24,7 @@ func (x *Exec) Parallel(n int, work func(first, end int)) error {
 func each(ctx context.Context, n, workers int, work func(i int) error) error {
 	var next atomic.Int64
 	worker := func() error {
-		err := guarded(func() error {
+		err := Guarded(func() error {
 			for i := int(next.Add(1) - 1); i < n; i = int(next.Add(1) - 1) {
 				if err := ctx.Err(); err != nil {
 					return err

@@ -172,7 +172,7 @@ func (d *Device) withProgram(p Program, use func(*cl.Program) error) error {
 	defer d.programs.leave(key, b)
 	b.once.Do(func() {
 		d.programs.builds.Add(1)
-		b.err = guarded(func() error {
+		b.err = Guarded(func() error {
 			source, err := p.Source(d.traits)
 			if err == nil {
 				b.program, err = d.context.Build(source, d.buildOptions(p))

@@ -75,7 +75,7 @@ type Op interface{ Definition() Definition }
 func Apply(d *Device, op Op, in *Stage) (*Stage, error) {
 	var def Definition
 	// A nil pointer to an op panics in its value method.
-	if op == nil || guarded(func() error { def = op.Definition(); return nil }) != nil || def.build == nil {
+	if op == nil || Guarded(func() error { def = op.Definition(); return nil }) != nil || def.build == nil {
 		return nil, Invalidf("the operation is nil")
 	}
 	out, err := def.build(d, in)
