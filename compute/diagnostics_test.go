@@ -44,8 +44,8 @@ func TestPlantedLeakIsReportedWithItsLine(t *testing.T) {
 		}
 		test.cleanUp()
 		want := fmt.Sprintf("leaked an array made at %s:%d: 1×1×3 of float32 (12 B)", file, line+1)
-		if !slices.Equal(test.failures, []string{want}) || len(device.OpenArrays()) != 2 {
-			t.Errorf("got %q of the arrays %v, want %q", test.failures, device.OpenArrays(), want)
+		if !slices.Equal(test.failures, []string{want}) || len(device.LiveArrays()) != 2 {
+			t.Errorf("got %q of the arrays %v, want %q", test.failures, device.LiveArrays(), want)
 		}
 	}
 }

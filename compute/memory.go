@@ -35,8 +35,8 @@ func (d *Device) Memory() Memory {
 	return Memory{Budget: usage.Budget, Live: usage.Live, Peak: usage.Peak, Pooled: usage.Idle}
 }
 
-// OpenArray describes an [Array] that has not been closed.
-type OpenArray struct {
+// LiveArray describes an [Array] that has not been closed.
+type LiveArray struct {
 	Info volume.Info
 	// File and Line locate the call into this module that made the array.
 	File string
@@ -45,21 +45,21 @@ type OpenArray struct {
 }
 
 // String gives the place, shape, type and size.
-func (a OpenArray) String() string {
+func (a LiveArray) String() string {
 	return fmt.Sprintf("%s:%d: %v of %v (%s)", a.File, a.Line, a.Info.Shape, a.Info.Type, engine.FormatBytes(a.Info.Bytes()))
 }
 
-// OpenArrays lists the device's open arrays, oldest first. After [Device.Close] it
+// LiveArrays lists the device's open arrays, oldest first. After [Device.Close] it
 // lists those that were still open then.
-func (d *Device) OpenArrays() []OpenArray { return d.arraysAfter(0) }
+func (d *Device) LiveArrays() []LiveArray { return d.arraysAfter(0) }
 
-func (d *Device) arraysAfter(serial int64) (arrays []OpenArray) {
+func (d *Device) arraysAfter(serial int64) (arrays []LiveArray) {
 	if d == nil {
 		return nil
 	}
 	for _, a := range d.engine().OpenArrays() {
 		if a.Serial > serial {
-			arrays = append(arrays, OpenArray{Info: a.Info, File: a.File, Line: a.Line})
+			arrays = append(arrays, LiveArray{Info: a.Info, File: a.File, Line: a.Line})
 		}
 	}
 	return arrays

@@ -6,7 +6,9 @@ import (
 	"github.com/voxcl/voxcl/volume"
 )
 
-// Border says what a solver assumes about the world outside the image.
+// Border says what a solver assumes about the world outside the image. It is not a
+// [volume.Edge], which gives the samples there: [Bertero] gives none, and [Zero] takes
+// no fill value. So the names are deconvolution's own, as on the command line.
 type Border uint8
 
 // The borders.
@@ -14,11 +16,11 @@ const (
 	// Bertero assumes nothing. It solves for the voxels within half a PSF of the
 	// image as well, and weighs each by how much of its light the image holds
 	// (Bertero and Boccacci's method).
-	Bertero Border = iota
+	Bertero Border = iota + 1
 	// Mirror extends the data as [volume.Mirror] does.
 	Mirror
-	// Periodic joins opposite faces. It needs no padding, and suits only data that
-	// are periodic or dark at their borders.
+	// Periodic joins opposite faces, as [volume.Wrap] does. It needs no padding, and
+	// suits only data that are periodic or dark at their borders.
 	Periodic
 	// Zero takes the outside to be empty, which leaves a frame where it is not.
 	Zero

@@ -1,29 +1,26 @@
 package deconv
 
-import "fmt"
-
-func nameOf[T ~uint8](kind string, value T, names ...string) string {
-	if int(value) >= len(names) {
-		return fmt.Sprintf("%s(%d)", kind, uint8(value))
-	}
-	return names[value]
-}
+import "github.com/voxcl/voxcl/internal/enum"
 
 // String returns the model's name on the command line.
-func (m Model) String() string { return nameOf("Model", m, "gibson-lanni", "born-wolf", "gaussian") }
+func (m Model) String() string {
+	return enum.Names[Model]{"gibson-lanni", "born-wolf", "gaussian"}.Of(m)
+}
 
 // String returns the modality's name on the command line.
 func (m Modality) String() string {
-	return nameOf("Modality", m, "widefield", "confocal", "light-sheet")
+	return enum.Names[Modality]{"widefield", "confocal", "light-sheet"}.Of(m)
 }
 
 // String returns the method's name on the command line.
 func (m Method) String() string {
-	return nameOf("Method", m, "shb", "rl", "biggs", "wiener-butterworth")
+	return enum.Names[Method]{"shb", "rl", "biggs", "wiener-butterworth"}.Of(m)
 }
 
 // String returns the border's name on the command line.
-func (b Border) String() string { return nameOf("Border", b, "bertero", "mirror", "periodic", "zero") }
+func (b Border) String() string {
+	return enum.Names[Border]{"bertero", "mirror", "periodic", "zero"}.Of(b)
+}
 
 // String returns the start's name on the command line.
-func (s Start) String() string { return nameOf("Start", s, "default", "flat", "data") }
+func (s Start) String() string { return enum.Names[Start]{"flat", "data"}.Of(s) }

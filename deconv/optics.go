@@ -16,7 +16,7 @@ type Model uint8
 const (
 	// GibsonLanni has exact defocus, and the spherical aberration of focusing into
 	// a sample whose refractive index is not the immersion's.
-	GibsonLanni Model = iota
+	GibsonLanni Model = iota + 1
 	// BornWolf has small-angle defocus, which makes the PSF too long at a high
 	// aperture: by 39% at NA 1.4.
 	BornWolf
@@ -30,7 +30,7 @@ type Modality uint8
 
 // The modalities.
 const (
-	Widefield Modality = iota
+	Widefield Modality = iota + 1
 	// Confocal multiplies the excitation PSF by the emission PSF as seen through
 	// the pinhole.
 	Confocal
@@ -40,6 +40,7 @@ const (
 
 // Optics describes a fluorescence microscope. Lengths are in micrometres.
 type Optics struct {
+	// Model is [GibsonLanni] by default, and Modality [Widefield].
 	Model    Model
 	Modality Modality
 	// NA is the objective's numerical aperture, Wavelength that of the emission in
@@ -75,6 +76,7 @@ func (o Optics) PSF(ctx context.Context, spacing volume.Vec, shape volume.Shape)
 	if ctx == nil {
 		return nil, engine.Invalidf("the context is nil")
 	}
+	o.Model, o.Modality = cmp.Or(o.Model, GibsonLanni), cmp.Or(o.Modality, Widefield)
 	if err := o.validate(); err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ const (
 	// HeavyBall extrapolates from the last two estimates before each step, by
 	// max(0, (k-1)/(k+2)) at step k from 0 (the scaled heavy ball of Wang and
 	// Miller). Thirty steps do the work of a hundred plain ones.
-	HeavyBall Method = iota
+	HeavyBall Method = iota + 1
 	// Plain does not extrapolate.
 	Plain
 	// BiggsAndrews extrapolates by an amount that it measures from the last two
@@ -35,10 +35,11 @@ const (
 // Start is the first estimate.
 type Start uint8
 
-// The starts. The zero Start is FromData for [WienerButterworth], and otherwise Flat.
+// The starts.
 const (
 	// Flat is the mean of the data, everywhere.
 	Flat Start = iota + 1
+	// FromData is the image itself.
 	FromData
 )
 
@@ -58,9 +59,11 @@ type RichardsonLucy struct {
 	PSFs []*volume.Volume[float32]
 	Grid volume.Shape
 
+	// Method is [HeavyBall] by default, and Border [Bertero].
 	Method Method
 	Border Border
-	Start  Start
+	// Start is [Flat] by default, or [FromData] for [WienerButterworth].
+	Start Start
 
 	// Iterations is the number of steps. Zero means 30, or 100 for [Plain] and 5 for
 	// [WienerButterworth]. With a Tolerance it is an upper limit, and zero means 200.
@@ -167,6 +170,7 @@ type solver struct {
 }
 
 func (o RichardsonLucy) build(d *engine.Device, in *engine.Stage) (*engine.Stage, error) {
+	o.Method, o.Border = cmp.Or(o.Method, HeavyBall), cmp.Or(o.Border, Bertero)
 	if err := cmp.Or(engine.RequireReal(in), o.validate()); err != nil {
 		return nil, err
 	}

@@ -25,8 +25,7 @@ type Wiener struct {
 	// Alpha stands for the ratio of noise to signal power: less is sharper and
 	// noisier. Zero means 0.001.
 	Alpha float64
-	// Border is as for [RichardsonLucy], except that [Bertero], which has no
-	// one-step form, means [Mirror].
+	// Border is [Mirror] by default. [Bertero] has no one-step form, and means Mirror too.
 	Border Border
 	_      [0]func()
 }
@@ -41,7 +40,7 @@ func (o Wiener) build(d *engine.Device, in *engine.Stage) (*engine.Stage, error)
 	if !(o.Alpha >= 0 && o.Alpha <= math.MaxFloat32) {
 		return nil, engine.Invalidf("the alpha is %g; it must be finite and not negative", o.Alpha)
 	}
-	if o.Border == Bertero {
+	if o.Border == 0 || o.Border == Bertero {
 		o.Border = Mirror
 	}
 	optics, notes, err := newUniform(o.PSF, o.Border, in.Info)

@@ -29,13 +29,13 @@ func ExampleMap() {
 
 // The centre of mass along x, and the mean of the bright voxels, in one pass.
 func ExampleReduce() {
-	totals, err := expr.Reduce(context.Background(), compute.Default(), stack, expr.Reduction{
+	summaries, err := expr.Reduce(context.Background(), compute.Default(), stack, expr.Reduction{
 		Exprs: []string{"a", "a*x", "where(a > 150, a, nan)"},
 	})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%.3f %v\n", totals[1].Sum/totals[0].Sum, totals[2].Mean())
+	fmt.Printf("%.3f %v\n", summaries[1].Sum/summaries[0].Sum, summaries[2].Mean)
 	// Output: 1.136 190
 }
 

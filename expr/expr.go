@@ -33,10 +33,12 @@ package expr
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/voxcl/voxcl/compute"
 	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/internal/formula"
+	"github.com/voxcl/voxcl/measure"
 	"github.com/voxcl/voxcl/volume"
 )
 
@@ -93,23 +95,11 @@ type Reduction struct {
 	_       [0]func()
 }
 
-// Totals describes the finite values of an expression. The others are left out, so
-// where(mask, a, nan) measures a region.
-type Totals struct {
-	// Count is the number of finite values, and NonFinite that of the others.
-	Count, NonFinite int64
-	// Sum has the accuracy of float64. If Count is 0, Min is +Inf and Max is -Inf.
-	Sum, Min, Max float64
-	_             [0]func()
-}
-
-// Mean is NaN if no value was finite.
-func (t Totals) Mean() float64 { return t.Sum / float64(t.Count) }
-
 // Reduce evaluates several expressions over src in one pass, stores none of their
-// values, and returns the totals of each.
-func Reduce(ctx context.Context, device *compute.Device, src volume.Reader, r Reduction) ([]Totals, error) {
-	var results []Totals
+// values, and summarises each. NaNs and infinities are left out, so
+// where(mask, a, nan) measures a region.
+func Reduce(ctx context.Context, device *compute.Device, src volume.Reader, r Reduction) ([]measure.Summary, error) {
+	var results []measure.Summary
 	err := (*engine.Device)(device).Do(ctx, func(job *engine.Job) error {
 		in, err := engine.Source(src)
 		if err != nil {
@@ -121,7 +111,13 @@ func Reduce(ctx context.Context, device *compute.Device, src volume.Reader, r Re
 		}
 		totals, err := bound.Reduce(job)
 		for _, t := range totals {
-			results = append(results, Totals{Count: t.Count, NonFinite: int64(in.Info.Shape.Len()) - t.Count, Sum: t.Sum, Min: t.Min, Max: t.Max})
+			if t.Count == 0 {
+				t.Min, t.Max = math.NaN(), math.NaN()
+			}
+			results = append(results, measure.Summary{
+				Count: t.Count, NonFinite: int64(in.Info.Shape.Len()) - t.Count,
+				Min: t.Min, Max: t.Max, Sum: t.Sum, Mean: t.Sum / float64(t.Count),
+			})
 		}
 		return err
 	})

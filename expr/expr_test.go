@@ -1,6 +1,7 @@
 package expr_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/internal/formula"
 	"github.com/voxcl/voxcl/internal/optest"
+	"github.com/voxcl/voxcl/measure"
 	"github.com/voxcl/voxcl/volume"
 )
 
@@ -123,9 +125,9 @@ func TestMapRefusesBadNamesAndVolumes(t *testing.T) {
 	}
 }
 
-func checkTotals(t *testing.T, device *compute.Device, shape volume.Shape) {
+func checkSummaries(t *testing.T, device *compute.Device, shape volume.Shape) {
 	src := optest.Random[float32](t, 1, shape)
-	want := slices.Repeat([]expr.Totals{{Min: math.Inf(1), Max: math.Inf(-1)}}, 3)
+	want := slices.Repeat([]measure.Summary{{Min: math.Inf(1), Max: math.Inf(-1)}}, 3)
 	for i, a := range src.Data {
 		for k, v := range []float32{a + 1000, a * float32(i%shape.X), 0} {
 			w := &want[k]
@@ -142,8 +144,13 @@ func checkTotals(t *testing.T, device *compute.Device, shape volume.Shape) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		same := func(a, b float64) bool { return cmp.Compare(a, b) == 0 } // NaN too
 		for k, w := range want {
-			if g := got[k]; g.Count != w.Count || g.NonFinite != w.NonFinite || g.Min != w.Min || g.Max != w.Max || !(math.Abs(g.Sum-w.Sum) <= 1e-12*w.Sum) {
+			if w.Count == 0 {
+				w.Min, w.Max = math.NaN(), math.NaN()
+			}
+			if g := got[k]; g.Count != w.Count || g.NonFinite != w.NonFinite || !same(g.Min, w.Min) || !same(g.Max, w.Max) ||
+				!(math.Abs(g.Sum-w.Sum) <= 1e-12*w.Sum) || !same(g.Mean, g.Sum/float64(w.Count)) {
 				t.Errorf("%s: got %+v, want %+v", reduction.Exprs[k], g, w)
 			}
 		}
@@ -151,15 +158,15 @@ func checkTotals(t *testing.T, device *compute.Device, shape volume.Shape) {
 }
 
 func TestKernelsReduce(t *testing.T) {
-	optest.Each(t, func(t *testing.T, device *compute.Device) { checkTotals(t, device, volume.Shape{Z: 2, Y: 3, X: 37}) })
+	optest.Each(t, func(t *testing.T, device *compute.Device) { checkSummaries(t, device, volume.Shape{Z: 2, Y: 3, X: 37}) })
 }
 
 func TestReduceInManyGroups(t *testing.T) {
 	shape := volume.Shape{Z: 3, Y: 101, X: 701}
-	optest.Each(t, func(t *testing.T, device *compute.Device) { checkTotals(t, device, shape) })
+	optest.Each(t, func(t *testing.T, device *compute.Device) { checkSummaries(t, device, shape) })
 	if !testing.Short() {
 		optest.EachFresh(t, func(c *engine.Config) { c.Testing.NoDoubles = true }, func(t *testing.T, device *compute.Device) {
-			checkTotals(t, device, shape)
+			checkSummaries(t, device, shape)
 		})
 	}
 	if _, err := expr.Reduce(t.Context(), optest.Device(t, optest.Go), optest.Line[uint8](1), expr.Reduction{}); !errors.Is(err, volume.ErrInvalid) {

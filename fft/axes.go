@@ -1,26 +1,15 @@
 package fft
 
 import (
+	"cmp"
+
 	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/volume"
 )
 
-// Axes is a set of axes, such as Y|X. The zero value means all three.
-type Axes uint8
-
-// The axes.
-const (
-	Z Axes = 1 << iota
-	Y
-	X
-)
-
 // chosen returns a flag for each of Z, Y and X.
-func (a Axes) chosen() ([3]bool, error) {
-	if a > Z|Y|X {
-		return [3]bool{}, engine.Invalidf("axes %d are not a combination of Z, Y and X", a)
-	}
-	return [3]bool{a == 0 || a&Z != 0, a == 0 || a&Y != 0, a == 0 || a&X != 0}, nil
+func chosen(axes volume.Axis) ([3]bool, error) {
+	return engine.AxisSet(cmp.Or(axes, volume.Z|volume.Y|volume.X))
 }
 
 // wholeAlong widens a box to all of a shape along some axes.

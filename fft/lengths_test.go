@@ -31,7 +31,7 @@ func checkLength(t *testing.T, device *compute.Device, n int, batch [3]int) {
 			}
 		})
 		if long() || device.Info().Kind == compute.Go || !hasRareRadix(n) {
-			t.Run("real", func(t *testing.T) { checkReal(t, device, along(engine.X, n, batch), fft.X) })
+			t.Run("real", func(t *testing.T) { checkReal(t, device, along(engine.X, n, batch), volume.X) })
 		}
 	})
 }

@@ -16,10 +16,10 @@ import (
 
 const tolerance = 1e-5
 
-var eachAxis = [3]fft.Axes{fft.Z, fft.Y, fft.X}
+var eachAxis = [3]volume.Axis{volume.Z, volume.Y, volume.X}
 
 // reference is gonum's float64 transform along some axes.
-func reference(in *volume.Volume[complex64], axes fft.Axes) *volume.Volume[complex64] {
+func reference(in *volume.Volume[complex64], axes volume.Axis) *volume.Volume[complex64] {
 	data := make([]complex128, len(in.Data))
 	for i, v := range in.Data {
 		data[i] = complex128(v)
@@ -85,7 +85,7 @@ func signedNoise(t *testing.T, shape volume.Shape) (asReal *volume.Volume[float3
 
 // firstHalf returns what a real transform keeps of a spectrum, and the length of the
 // axis that it halves.
-func firstHalf(t *testing.T, spectrum *volume.Volume[complex64], axes fft.Axes) (*volume.Volume[complex64], int) {
+func firstHalf(t *testing.T, spectrum *volume.Volume[complex64], axes volume.Axis) (*volume.Volume[complex64], int) {
 	size, axis := engine.Axes(spectrum.Shape), engine.X
 	for axes != 0 && axes&eachAxis[axis] == 0 {
 		axis--
@@ -99,7 +99,7 @@ func firstHalf(t *testing.T, spectrum *volume.Volume[complex64], axes fft.Axes) 
 	return half, length
 }
 
-func checkComplex(t *testing.T, device *compute.Device, shape volume.Shape, axes fft.Axes) {
+func checkComplex(t *testing.T, device *compute.Device, shape volume.Shape, axes volume.Axis) {
 	t.Helper()
 	signal := optest.Random[complex64](t, 1, shape)
 	spectrum := reference(signal, axes)
@@ -107,7 +107,7 @@ func checkComplex(t *testing.T, device *compute.Device, shape volume.Shape, axes
 	optest.Equal(t, "inverse", optest.Run[complex64](t, device, spectrum, fft.Inverse{Axes: axes}), signal, tolerance)
 }
 
-func checkReal(t *testing.T, device *compute.Device, shape volume.Shape, axes fft.Axes) {
+func checkReal(t *testing.T, device *compute.Device, shape volume.Shape, axes volume.Axis) {
 	t.Helper()
 	signal, widened := signedNoise(t, shape)
 	half, length := firstHalf(t, reference(widened, axes), axes)

@@ -8,7 +8,8 @@ import (
 // Shift moves frequency 0 from index 0 to index n/2, as numpy.fft.fftshift. It
 // keeps the sample type.
 type Shift struct {
-	Axes Axes
+	// Axes is all three by default.
+	Axes volume.Axis
 	_    [0]func()
 }
 
@@ -18,7 +19,8 @@ func (s Shift) Definition() engine.Definition { return roll("fft shift", s.Axes,
 // InverseShift undoes [Shift], as numpy.fft.ifftshift. The two differ only for odd
 // lengths.
 type InverseShift struct {
-	Axes Axes
+	// Axes is all three by default.
+	Axes volume.Axis
 	_    [0]func()
 }
 
@@ -26,9 +28,9 @@ type InverseShift struct {
 func (s InverseShift) Definition() engine.Definition { return roll("inverse fft shift", s.Axes, 1) }
 
 // roll defines out[p] = in[p + direction·(n/2)], which the engine wraps round.
-func roll(name string, axes Axes, direction int) engine.Definition {
+func roll(name string, axes volume.Axis, direction int) engine.Definition {
 	return engine.Define(name, func(_ *engine.Device, in *engine.Stage) (*engine.Stage, error) {
-		chosen, err := axes.chosen()
+		chosen, err := chosen(axes)
 		if err != nil {
 			return nil, err
 		}

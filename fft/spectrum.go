@@ -11,7 +11,8 @@ import (
 // Spectrum gives the centred magnitude of an image's transform as float32: NumPy's
 // abs(fftshift(fftn(x))). It refuses NaN and infinite samples.
 type Spectrum struct {
-	Axes Axes
+	// Axes is all three by default.
+	Axes volume.Axis
 	_    [0]func()
 }
 
@@ -19,7 +20,7 @@ type Spectrum struct {
 func (s Spectrum) Definition() engine.Definition { return engine.Define("spectrum", s.build) }
 
 func (s Spectrum) build(d *engine.Device, in *engine.Stage) (*engine.Stage, error) {
-	axes, err := s.Axes.chosen()
+	axes, err := chosen(s.Axes)
 	if err != nil {
 		return nil, err
 	}

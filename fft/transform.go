@@ -11,7 +11,8 @@ import (
 // Forward is the discrete Fourier transform, as numpy.fft.fftn. It takes real or
 // complex samples, and gives complex64.
 type Forward struct {
-	Axes Axes
+	// Axes is all three by default.
+	Axes volume.Axis
 	_    [0]func()
 }
 
@@ -22,7 +23,8 @@ func (f Forward) Definition() engine.Definition {
 
 // Inverse undoes [Forward], as numpy.fft.ifftn, and gives complex64.
 type Inverse struct {
-	Axes Axes
+	// Axes is all three by default.
+	Axes volume.Axis
 	_    [0]func()
 }
 
@@ -35,7 +37,8 @@ func (i Inverse) Definition() engine.Definition {
 // the axes it keeps n/2+1 of the n frequencies, since the others are their
 // conjugates. That takes half the time and memory if the last axis is X.
 type RealForward struct {
-	Axes Axes
+	// Axes is all three by default.
+	Axes volume.Axis
 	_    [0]func()
 }
 
@@ -46,7 +49,8 @@ func (f RealForward) Definition() engine.Definition {
 
 // RealInverse undoes [RealForward], as numpy.fft.irfftn, and gives float32.
 type RealInverse struct {
-	Axes Axes
+	// Axes is all three by default.
+	Axes volume.Axis
 	// Length is the result's length along the last of the axes. With m frequencies
 	// there it is 2m−2 or 2m−1. Zero means 2m−2, or 1 if m is 1.
 	Length int
@@ -59,10 +63,10 @@ func (i RealInverse) Definition() engine.Definition {
 }
 
 // define serves all four transforms. length is that of [RealInverse].
-func define(name string, axes Axes, kind spectral.Transform, length int) engine.Definition {
+func define(name string, axes volume.Axis, kind spectral.Transform, length int) engine.Definition {
 	return engine.Define(name, func(d *engine.Device, in *engine.Stage) (_ *engine.Stage, err error) {
 		t := kind
-		if t.Axes, err = axes.chosen(); err != nil {
+		if t.Axes, err = chosen(axes); err != nil {
 			return nil, err
 		}
 		if t.Real && !t.Inverse {

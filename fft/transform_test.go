@@ -33,7 +33,7 @@ func TestKernelsTransform(t *testing.T) {
 		if simulatesGPU(device) && device.Info().Kind == compute.CPU {
 			return // the other kernels have one form
 		}
-		checkReal(t, device, shape, fft.Y)
+		checkReal(t, device, shape, volume.Y)
 		optest.Equal(t, "spectrum", optest.Run[float32](t, device, optest.Filled[complex64](shape, 1i), fft.Spectrum{}),
 			impulse(shape, volume.Point{Y: 8, X: 21}, 17*42), tolerance)
 	})
@@ -48,7 +48,7 @@ func impulse(shape volume.Shape, at volume.Point, value float32) *volume.Volume[
 func TestEveryChoiceOfAxes(t *testing.T) {
 	eachCPU(t, func(t *testing.T, device *compute.Device) {
 		for _, shape := range []volume.Shape{{Z: 6, Y: 17, X: 42}, {Z: 17, Y: 42, X: 1}, volume.Cube(1)} {
-			for axes := range (fft.Z | fft.Y | fft.X) + 1 {
+			for axes := range (volume.Z | volume.Y | volume.X) + 1 {
 				checkComplex(t, device, shape, axes)
 				checkReal(t, device, shape, axes)
 			}
@@ -59,7 +59,7 @@ func TestEveryChoiceOfAxes(t *testing.T) {
 func TestBatchesAreTiled(t *testing.T) {
 	signal, widened := signedNoise(t, volume.Shape{Z: 6, Y: 17, X: 42})
 	eachCPU(t, func(t *testing.T, device *compute.Device) {
-		for _, axes := range []fft.Axes{fft.Z, fft.X, fft.Y | fft.X} {
+		for _, axes := range []volume.Axis{volume.Z, volume.X, volume.Y | volume.X} {
 			spectrum := reference(widened, axes)
 			half, length := firstHalf(t, spectrum, axes)
 			within := optest.Tolerance{Oracle: tolerance}
@@ -74,7 +74,7 @@ func TestNaNStaysInItsMemberOfTheBatch(t *testing.T) {
 	signal, _ := signedNoise(t, volume.Shape{Z: 6, Y: 17, X: 42})
 	signal.Set(0, 16, 3, float32(math.NaN()))
 	eachCPU(t, func(t *testing.T, device *compute.Device) {
-		for axes, rows := range map[fft.Axes]int{fft.X: 1, fft.Y | fft.X: 17} {
+		for axes, rows := range map[volume.Axis]int{volume.X: 1, volume.Y | volume.X: 17} {
 			spoiled := 0
 			for _, v := range optest.Run[complex64](t, device, signal, fft.RealForward{Axes: axes}).Data {
 				if cmplx.IsNaN(complex128(v)) {
@@ -100,7 +100,7 @@ func TestTwoSamples(t *testing.T) {
 func TestAgainstNumPy(t *testing.T) {
 	type fixture struct {
 		Function string
-		Axes     fft.Axes
+		Axes     volume.Axis
 		Length   int
 		In, Out  optest.Array
 	}
@@ -149,7 +149,7 @@ func TestTooLargeNamesTheAmount(t *testing.T) {
 func TestSpacingIsKeptOnlyAlongTheBatch(t *testing.T) {
 	signal := optest.Filled[float32](volume.Cube(2), 1)
 	signal.Spacing = volume.Vec{Z: 3, Y: 2, X: 1}
-	got := optest.Run[float32](t, optest.Device(t, optest.Go), signal, fft.Spectrum{Axes: fft.Y | fft.X}).Spacing
+	got := optest.Run[float32](t, optest.Device(t, optest.Go), signal, fft.Spectrum{Axes: volume.Y | volume.X}).Spacing
 	if got != (volume.Vec{Z: 3}) {
 		t.Errorf("got spacing %v", got)
 	}

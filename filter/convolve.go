@@ -59,7 +59,7 @@ func (c Convolve) stage(d *engine.Device, name string, in *engine.Stage, flip bo
 	}
 	task := convolution{device: d, name: name, in: in, window: w, kernel: c.Kernel, flip: flip}
 	switch c.Method {
-	case Auto:
+	case 0, Auto:
 		return task.cheapest()
 	case Direct:
 		return task.direct()

@@ -95,13 +95,14 @@ func (l LaplacianOfGaussian) define(name string, order int, combine pointwise.Fo
 	})
 }
 
-// DifferenceOfGaussians is a band-pass filter: a [Gaussian] blur by Low minus one by High.
+// DifferenceOfGaussians is a band-pass filter: a [Gaussian] blur minus a wider one.
 type DifferenceOfGaussians struct {
-	// Low and High are sigmas in voxels. High is at least Low, and 1.6 times it by default.
-	Low, High volume.Vec
-	Edge      volume.Edge
-	Fill      float64
-	_         [0]func()
+	// Sigma is the narrower blur's, in voxels. HighSigma is at least that, and 1.6 times
+	// it by default.
+	Sigma, HighSigma volume.Vec
+	Edge             volume.Edge
+	Fill             float64
+	_                [0]func()
 }
 
 // Definition implements compute.Op.
@@ -111,14 +112,14 @@ func (g DifferenceOfGaussians) Definition() engine.Definition {
 
 func (g DifferenceOfGaussians) build(d *engine.Device, in *engine.Stage) (*engine.Stage, error) {
 	const ratio = 1.6
-	high := cmp.Or(g.High, volume.Vec{Z: ratio * g.Low.Z, Y: ratio * g.Low.Y, X: ratio * g.Low.X})
-	fine, fineErr := Gaussian{Sigma: g.Low, Edge: g.Edge, Fill: g.Fill}.build(d, in)
+	high := cmp.Or(g.HighSigma, volume.Vec{Z: ratio * g.Sigma.Z, Y: ratio * g.Sigma.Y, X: ratio * g.Sigma.X})
+	fine, fineErr := Gaussian{Sigma: g.Sigma, Edge: g.Edge, Fill: g.Fill}.build(d, in)
 	coarse, coarseErr := Gaussian{Sigma: high, Edge: g.Edge, Fill: g.Fill}.build(d, in)
 	if err := cmp.Or(fineErr, coarseErr); err != nil {
 		return nil, err
 	}
-	if high == g.Low || high.Z < g.Low.Z || high.Y < g.Low.Y || high.X < g.Low.X {
-		return nil, engine.Invalidf("the high sigma, %v, must be above the low one, %v", high, g.Low)
+	if high == g.Sigma || high.Z < g.Sigma.Z || high.Y < g.Sigma.Y || high.X < g.Sigma.X {
+		return nil, engine.Invalidf("the high sigma, %v, must be above the low one, %v", high, g.Sigma)
 	}
 	return difference.Stage("difference of gaussians", &pointwise.Constants{}, fine, coarse), nil
 }

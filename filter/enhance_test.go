@@ -18,7 +18,7 @@ func enhancers(edge volume.Edge) map[string]compute.Op {
 		"laplacian":             filter.Laplacian{Edge: edge, Fill: fill},
 		"laplacian of gaussian": filter.LaplacianOfGaussian{Sigma: sigma, Edge: edge, Fill: fill},
 		"gradient":              filter.GradientMagnitude{Sigma: sigma, Edge: edge, Fill: fill},
-		"dog":                   filter.DifferenceOfGaussians{High: sigma, Edge: edge, Fill: fill},
+		"dog":                   filter.DifferenceOfGaussians{HighSigma: sigma, Edge: edge, Fill: fill},
 		"opening":               filter.Opening{Size: size, Edge: edge, Fill: fill},
 		"closing":               filter.Closing{Size: size, Edge: edge, Fill: fill},
 		"tophat":                filter.TopHat{Size: size, Edge: edge, Fill: fill},
@@ -101,7 +101,7 @@ func TestEnhancerRefusals(t *testing.T) {
 	for cause, op := range map[string]compute.Op{
 		"every axis":    filter.GradientMagnitude{Sigma: volume.Vec{Z: 1}},
 		"negative":      filter.LaplacianOfGaussian{Sigma: volume.Iso(-1)},
-		"above the low": filter.DifferenceOfGaussians{Low: volume.Iso(2), High: volume.Iso(1)},
+		"above the low": filter.DifferenceOfGaussians{Sigma: volume.Iso(2), HighSigma: volume.Iso(1)},
 		"sigma is not":  filter.Unsharp{},
 		"amount":        filter.Unsharp{Sigma: volume.Iso(1), Amount: math.NaN()},
 		"size is not":   filter.TopHat{},

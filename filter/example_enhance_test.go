@@ -21,7 +21,7 @@ func ExampleGradientMagnitude() {
 }
 
 func ExampleDifferenceOfGaussians() {
-	show(filter.DifferenceOfGaussians{Low: volume.Iso(1)}, 0, 0, 100, 0, 0)
+	show(filter.DifferenceOfGaussians{Sigma: volume.Iso(1)}, 0, 0, 100, 0, 0)
 	// Output: [-9.87 2.58 14.6 2.58 -9.87]
 }
 

@@ -1,17 +1,17 @@
 package filter
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/voxcl/voxcl/internal/engine"
+	"github.com/voxcl/voxcl/internal/enum"
 	"github.com/voxcl/voxcl/internal/spectral"
 	"github.com/voxcl/voxcl/internal/window"
 	"github.com/voxcl/voxcl/volume"
 )
 
-// Method is how [Convolve] and [Correlate] compute. All methods give the same result,
-// to about 1e-6 of its largest value.
+// Method is how [Convolve], [Correlate] and [MatchTemplate] compute, [Auto] by default.
+// All methods give the same result, to about 1e-6 of its largest value.
 type Method uint8
 
 // The methods.
@@ -19,7 +19,7 @@ const (
 	// Auto takes the fastest on the device: direct sums, one pass along each axis for a
 	// kernel that is an outer product, or the FFT. An input that the FFT would refuse
 	// gets direct sums.
-	Auto Method = iota
+	Auto Method = iota + 1
 	// Direct sums each window. A NaN spoils only the windows that hold it, and tiling
 	// changes nothing.
 	Direct
@@ -30,10 +30,7 @@ const (
 
 // String returns the method's name in lower case.
 func (m Method) String() string {
-	if m > FFT {
-		return fmt.Sprintf("Method(%d)", uint8(m))
-	}
-	return [...]string{"auto", "direct", "fft"}[m]
+	return enum.Names[Method]{"auto", "direct", "fft"}.Of(m)
 }
 
 // prices are in the time of one product of a direct sum.

@@ -11,7 +11,8 @@ import "embed"
 //go:embed *.cl
 var files embed.FS
 
-// Source returns the text of the named file, such as "common.cl".
+// Source returns the text of the named file, such as "common.cl". It is how
+// voxcl itself loads them; other programs have no need of it.
 func Source(name string) (string, error) {
 	text, err := files.ReadFile(name)
 	return string(text), err

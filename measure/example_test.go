@@ -61,7 +61,7 @@ func ExampleSSIM() {
 }
 
 func ExampleProject() {
-	out, err := compute.Run[float32](context.Background(), compute.Default(), image, measure.Project{Axis: measure.AlongX})
+	out, err := compute.Run[float32](context.Background(), compute.Default(), image, measure.Project{Axis: volume.X})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -21,7 +21,8 @@ func needsVariants(t *testing.T, device *compute.Device) {
 }
 
 // project applies f to each line.
-func project[T engine.Real, R volume.Sample](src *volume.Volume[T], axis measure.Axis, f func([]T) R) *volume.Volume[R] {
+func project[T engine.Real, R volume.Sample](src *volume.Volume[T], along volume.Axis, f func([]T) R) *volume.Volume[R] {
+	axis := map[volume.Axis]int{volume.Z: 0, volume.Y: 1, volume.X: 2}[along]
 	size := engine.Axes(src.Shape)
 	length := size[axis]
 	size[axis] = 1
@@ -65,7 +66,7 @@ func TestKernelsProject(t *testing.T) {
 	src.Set(1, 2, 20, float32(math.NaN()))
 	mean := func(line []float32) float32 { return float32(sum[float32, float64](line) / float64(len(line))) }
 	optest.Each(t, func(t *testing.T, device *compute.Device) {
-		for axis := measure.AlongZ; axis <= measure.AlongX; axis++ {
+		for _, axis := range []volume.Axis{volume.Z, volume.Y, volume.X} {
 			optest.Check(t, device, src, measure.Project{Axis: axis}, project(src, axis, slices.Max), optest.Tolerance{})
 			optest.Check(t, device, src, measure.Project{Statistic: measure.Mean, Axis: axis}, project(src, axis, mean), optest.Tolerance{Oracle: 1e-7})
 		}
@@ -77,8 +78,8 @@ func TestProjectionsOfIntegersAreExact(t *testing.T) {
 	src.Spacing = volume.Iso(0.5)
 	optest.Each(t, func(t *testing.T, device *compute.Device) {
 		needsVariants(t, device)
-		optest.Check(t, device, src, measure.Project{Statistic: measure.Min}, project(src, measure.AlongZ, slices.Min), optest.Tolerance{})
-		optest.Check(t, device, src, measure.Project{Statistic: measure.Sum}, project(src, measure.AlongZ, sum[int32, int64]), optest.Tolerance{})
+		optest.Check(t, device, src, measure.Project{Statistic: measure.Min}, project(src, volume.Z, slices.Min), optest.Tolerance{})
+		optest.Check(t, device, src, measure.Project{Statistic: measure.Sum}, project(src, volume.Z, sum[int32, int64]), optest.Tolerance{})
 		if got := must(device.Plan(t.Context(), src, measure.Project{})).Output; got.Type != volume.Int32 || got.Spacing != (volume.Vec{Z: 1.5, Y: 0.5, X: 0.5}) {
 			t.Errorf("got %+v", got)
 		}
@@ -114,15 +115,15 @@ func TestSumsKeepFloat64Accuracy(t *testing.T) {
 			}
 			optest.Equal(t, "integral", optest.Run[float64](t, device, src, measure.Integral{}), integral[float32, float64](src), 1e-12)
 			mean := func(line []float32) float64 { return sum[float32, float64](line) / float64(len(line)) }
-			optest.Equal(t, "mean", optest.Run[float64](t, device, src, measure.Project{Statistic: measure.Mean}), project(src, measure.AlongZ, mean), 1e-13)
+			optest.Equal(t, "mean", optest.Run[float64](t, device, src, measure.Project{Statistic: measure.Mean}), project(src, volume.Z, mean), 1e-13)
 		})
 	}
 }
 
 func TestLineRefusals(t *testing.T) {
 	device := optest.Device(t, optest.Go)
-	optest.Refused(t, device, optest.Line(1.0), measure.Project{Axis: 3}, "Axis(3)")
-	optest.Refused(t, device, optest.Line(1.0), measure.Project{Statistic: 4}, "Statistic(4)")
+	optest.Refused(t, device, optest.Line(1.0), measure.Project{Axis: volume.Z | volume.Y}, "the axis, zy,")
+	optest.Refused(t, device, optest.Line(1.0), measure.Project{Statistic: 5}, "Statistic(5)")
 	optest.Refused(t, device, optest.Line(1i), measure.Project{}, "real samples")
 	optest.Refused(t, device, optest.Line(1i), measure.Integral{}, "real samples")
 }

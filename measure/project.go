@@ -1,36 +1,19 @@
 package measure
 
 import (
-	"fmt"
+	"cmp"
 
 	"github.com/voxcl/voxcl/internal/engine"
+	"github.com/voxcl/voxcl/internal/enum"
 	"github.com/voxcl/voxcl/volume"
 )
-
-// Axis is the direction of a projection.
-type Axis uint8
-
-// The axes.
-const (
-	AlongZ Axis = iota
-	AlongY
-	AlongX
-)
-
-// String returns "z", "y" or "x".
-func (a Axis) String() string {
-	if a > AlongX {
-		return fmt.Sprintf("Axis(%d)", uint8(a))
-	}
-	return engine.AxisNames[a]
-}
 
 // Statistic is what a projection makes of each line.
 type Statistic uint8
 
 // The statistics.
 const (
-	Max Statistic = iota
+	Max Statistic = iota + 1
 	Min
 	Mean
 	Sum
@@ -38,10 +21,7 @@ const (
 
 // String returns the name in lower case.
 func (s Statistic) String() string {
-	if s > Sum {
-		return fmt.Sprintf("Statistic(%d)", uint8(s))
-	}
-	return [...]string{"max", "min", "mean", "sum"}[s]
+	return enum.Names[Statistic]{"max", "min", "mean", "sum"}.Of(s)
 }
 
 // Project reduces each line along an axis to one voxel, as NumPy does with keepdims. The zero
@@ -50,29 +30,32 @@ func (s Statistic) String() string {
 // Max and Min keep the sample type. Mean and Sum give float32, but add in float64, and a
 // wider destination receives that accuracy; integers summed into integers are exact.
 type Project struct {
+	// Statistic is [Max] by default.
 	Statistic Statistic
-	Axis      Axis
-	_         [0]func()
+	// Axis is the direction of the lines, Z by default.
+	Axis volume.Axis
+	_    [0]func()
 }
 
 // Definition implements compute.Op.
 func (p Project) Definition() engine.Definition { return engine.Define("project", p.build) }
 
 func (p Project) build(_ *engine.Device, in *engine.Stage) (*engine.Stage, error) {
-	if p.Statistic > Sum || p.Axis > AlongX {
-		return nil, engine.Invalidf("there is no projection of %v along %v", p.Statistic, p.Axis)
+	if p.Statistic > Sum {
+		return nil, engine.Invalidf("unknown statistic %v", p.Statistic)
 	}
-	if err := engine.RequireReal(in); err != nil {
+	axis, err := engine.AxisIndex(cmp.Or(p.Axis, volume.Z))
+	if err = cmp.Or(err, engine.RequireReal(in)); err != nil {
 		return nil, err
 	}
-	length := engine.Axes(in.Info.Shape)[p.Axis]
-	l := lines{axis: int(p.Axis), fold: [...]fold{greatest, least, wideSum, wideSum}[p.Statistic], piece: length, divisor: 1}
+	length := engine.Axes(in.Info.Shape)[axis]
+	l := lines{axis: axis, fold: [...]fold{Max: greatest, Min: least, Mean: wideSum, Sum: wideSum}[cmp.Or(p.Statistic, Max)], piece: length, divisor: 1}
 	if p.Statistic == Mean {
 		l.divisor = float64(length)
 	}
 	stage := l.stage("project", in, in.Info.Type)
 	// The one voxel left stands for the whole line.
-	*[...]*float64{&stage.Info.Spacing.Z, &stage.Info.Spacing.Y, &stage.Info.Spacing.X}[p.Axis] *= float64(length)
+	*[...]*float64{&stage.Info.Spacing.Z, &stage.Info.Spacing.Y, &stage.Info.Spacing.X}[axis] *= float64(length)
 	if l.fold == wideSum {
 		stage.Info.Type, stage.Converts, stage.Run = volume.Float32, true, l.sumAsAnyType
 		stage.Scratch = func(_ []volume.Box, out volume.Box) []int64 { return []int64{engine.SizeOf(out, volume.Float64)} }

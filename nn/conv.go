@@ -10,11 +10,12 @@ import (
 
 // Conv is a convolution as neural networks mean it: a correlation of all input
 // channels with a kernel for each output channel. It matches PyTorch's Conv3d, and
-// with Kernel.Z = 1 Conv2d on each plane.
+// with Size.Z = 1 Conv2d on each plane.
 type Conv struct {
 	// Channels is the number of output channels.
 	Channels int
-	Kernel   volume.Shape
+	// Size is the kernel's.
+	Size volume.Shape
 	// Weights is ordered [output channel][input channel of its group][Z][Y][X].
 	Weights []float32
 	// Bias is nil, or has a value for each output channel.
@@ -34,7 +35,7 @@ type Conv struct {
 // Fields without a comment are as in [Conv].
 type ConvTranspose struct {
 	Channels int
-	Kernel   volume.Shape
+	Size     volume.Shape
 	// Weights is ordered [input channel][output channel of its group][Z][Y][X].
 	Weights          []float32
 	Bias             []float32
@@ -48,7 +49,7 @@ type ConvTranspose struct {
 
 func (c Conv) frozen() (part, error) {
 	return convLayer{
-		window:   windowOf(c.Kernel, c.Stride, c.Dilation, c.Padding),
+		window:   windowOf(c.Size, c.Stride, c.Dilation, c.Padding),
 		channels: c.Channels, groups: cmp.Or(c.Groups, 1),
 		weights: slices.Clone(c.Weights), bias: slices.Clone(c.Bias),
 	}, checkFinite("the weights", c.Weights, c.Bias)
@@ -56,7 +57,7 @@ func (c Conv) frozen() (part, error) {
 
 func (c ConvTranspose) frozen() (part, error) {
 	return convLayer{
-		window:   windowOf(c.Kernel, c.Stride, c.Dilation, c.Padding),
+		window:   windowOf(c.Size, c.Stride, c.Dilation, c.Padding),
 		channels: c.Channels, groups: cmp.Or(c.Groups, 1),
 		weights: slices.Clone(c.Weights), bias: slices.Clone(c.Bias),
 		transposed: true, extra: engine.Axes(c.OutputPadding),

@@ -13,7 +13,7 @@ import (
 // A network with a skip connection: it subtracts a coarse copy from its input.
 func ExampleNew() {
 	pair := volume.Shape{Z: 1, Y: 1, X: 2}
-	negate := nn.Conv{Channels: 1, Kernel: volume.Cube(1), Weights: []float32{-1}}
+	negate := nn.Conv{Channels: 1, Size: volume.Cube(1), Weights: []float32{-1}}
 	network, err := nn.New(1,
 		nn.Add(nn.Sequence(), nn.Sequence(nn.AveragePool{Size: pair}, negate, nn.Upsample{Factor: pair})),
 		nn.ReLU(),

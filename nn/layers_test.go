@@ -24,7 +24,7 @@ func weights(t optest.T, seed uint64, count int) []float32 {
 // conv returns a convolution that keeps the size.
 func conv(t optest.T, in, out int, kernel volume.Shape) nn.Conv {
 	return nn.Conv{
-		Channels: out, Kernel: kernel, Padding: volume.Shape{Z: kernel.Z / 2, Y: kernel.Y / 2, X: kernel.X / 2},
+		Channels: out, Size: kernel, Padding: volume.Shape{Z: kernel.Z / 2, Y: kernel.Y / 2, X: kernel.X / 2},
 		Weights: weights(t, 2, in*out*kernel.Len()), Bias: weights(t, 3, out),
 	}
 }
@@ -40,7 +40,7 @@ func eachVoxel(shape volume.Shape, visit func(at [3]int)) {
 func direct(src *volume.Volume[float32], inputs int, c nn.Conv, transposed bool) *volume.Volume[float32] {
 	in := engine.Axes(src.Shape)
 	in[engine.Z] /= inputs
-	size, stride, dilation, padding := engine.Axes(c.Kernel), engine.Axes(c.Stride), engine.Axes(c.Dilation), engine.Axes(c.Padding)
+	size, stride, dilation, padding := engine.Axes(c.Size), engine.Axes(c.Stride), engine.Axes(c.Dilation), engine.Axes(c.Padding)
 	var out [3]int
 	for a, n := range in {
 		lost := (size[a]-1)*dilation[a] - 2*padding[a]
@@ -58,7 +58,7 @@ func direct(src *volume.Volume[float32], inputs int, c nn.Conv, transposed bool)
 	want := optest.Filled[float32](volume.Shape{Z: out[0] * c.Channels, Y: out[1], X: out[2]}, 0)
 	sums, perIn, perOut := make([]float64, len(want.Data)), inputs/c.Groups, c.Channels/c.Groups
 	eachVoxel(engine.ShapeOf(coarse), func(at [3]int) {
-		eachVoxel(c.Kernel, func(k [3]int) {
+		eachVoxel(c.Size, func(k [3]int) {
 			from, to := [3]int{}, at
 			for a := range from {
 				if from[a] = at[a]*stride[a] + k[a]*dilation[a] - padding[a]; from[a] < 0 || from[a] >= fine[a] {
@@ -99,18 +99,18 @@ func TestConvolutionsMatchTheirDefinition(t *testing.T) {
 			groups := rapid.IntRange(1, 2).Draw(t, "groups")
 			inputs, outputs := groups*rapid.IntRange(1, 3).Draw(t, "inputs"), groups*rapid.SampledFrom([]int{1, 2, 3, 9, 17}).Draw(t, "outputs")
 			c := nn.Conv{
-				Channels: outputs, Groups: groups, Kernel: drawShape(t, "kernel", 1, volume.Shape{Z: 3, Y: 4, X: 4}),
+				Channels: outputs, Groups: groups, Size: drawShape(t, "kernel", 1, volume.Shape{Z: 3, Y: 4, X: 4}),
 				Stride: drawShape(t, "stride", 1, volume.Shape{Z: 2, Y: 2, X: 3}), Dilation: drawShape(t, "dilation", 1, volume.Cube(3)),
 				Padding: drawShape(t, "padding", 0, volume.Cube(3)), Bias: weights(t, 3, outputs),
 			}
-			c.Weights = weights(t, 2, outputs*inputs/groups*c.Kernel.Len())
+			c.Weights = weights(t, 2, outputs*inputs/groups*c.Size.Len())
 			shape := drawShape(t, "shape", 1, volume.Shape{Z: 4, Y: 9, X: 40})
 			shape.Z *= inputs
 			var layer nn.Layer = c
 			transposed := rapid.Bool().Draw(t, "transposed")
 			if transposed {
 				layer = nn.ConvTranspose{
-					Channels: outputs, Kernel: c.Kernel, Weights: c.Weights, Bias: c.Bias,
+					Channels: outputs, Size: c.Size, Weights: c.Weights, Bias: c.Bias,
 					Stride: c.Stride, Dilation: c.Dilation, Padding: c.Padding, Groups: groups,
 				}
 			}
@@ -183,7 +183,7 @@ func TestLayersMatchONNXRuntime(t *testing.T) {
 
 func TestOutputPaddingExtendsTheFarEnd(t *testing.T) {
 	layer := nn.ConvTranspose{
-		Channels: 1, Kernel: volume.Shape{Z: 1, Y: 1, X: 3}, Weights: []float32{1, 2, 3},
+		Channels: 1, Size: volume.Shape{Z: 1, Y: 1, X: 3}, Weights: []float32{1, 2, 3},
 		Stride: volume.Shape{X: 2}, Padding: volume.Shape{X: 1}, OutputPadding: volume.Shape{X: 1},
 	}
 	got := optest.Run[float32](t, optest.Device(t, optest.Go), optest.Line[uint8](1, 10), must(t)(nn.New(1, layer)))
@@ -192,7 +192,7 @@ func TestOutputPaddingExtendsTheFarEnd(t *testing.T) {
 
 func TestNaNStaysVisibleAndLocal(t *testing.T) {
 	nan, three := float32(math.NaN()), volume.Shape{Z: 1, Y: 1, X: 3}
-	sum := nn.Conv{Channels: 1, Kernel: three, Padding: volume.Shape{X: 1}, Weights: []float32{1, 1, 1}}
+	sum := nn.Conv{Channels: 1, Size: three, Padding: volume.Shape{X: 1}, Weights: []float32{1, 1, 1}}
 	largest := nn.MaxPool{Size: three, Stride: volume.Cube(1), Padding: volume.Shape{X: 1}}
 	src := optest.Line(1, 1, 1, nan, 1, 1, 1, -9)
 	eachInFull(t, func(t *testing.T, device *compute.Device) {
@@ -211,13 +211,13 @@ func TestBadLayersAreRefused(t *testing.T) {
 		"branch 1 is nil":           nn.Add(nn.ReLU(), (*nn.Conv)(nil)),
 		"no branches":               nn.Concat(),
 		"kernel size":               nn.Conv{Channels: 1},
-		"0 output channels":         nn.Conv{Kernel: one},
-		"3 weights":                 nn.Conv{Channels: 1, Kernel: one, Weights: make([]float32, 3)},
-		"2 biases":                  nn.Conv{Channels: 1, Kernel: one, Weights: make([]float32, 2), Bias: make([]float32, 2)},
-		"3 groups":                  nn.Conv{Channels: 3, Kernel: one, Groups: 3},
-		"stride":                    nn.Conv{Channels: 1, Kernel: one, Stride: volume.Cube(-1)},
-		"weights include NaN":       nn.Conv{Channels: 1, Kernel: one, Weights: []float32{1, nan}},
-		"enlarges":                  nn.ConvTranspose{Channels: 1, Kernel: one, Weights: make([]float32, 2), Stride: volume.Cube(9)},
+		"0 output channels":         nn.Conv{Size: one},
+		"3 weights":                 nn.Conv{Channels: 1, Size: one, Weights: make([]float32, 3)},
+		"2 biases":                  nn.Conv{Channels: 1, Size: one, Weights: make([]float32, 2), Bias: make([]float32, 2)},
+		"3 groups":                  nn.Conv{Channels: 3, Size: one, Groups: 3},
+		"stride":                    nn.Conv{Channels: 1, Size: one, Stride: volume.Cube(-1)},
+		"weights include NaN":       nn.Conv{Channels: 1, Size: one, Weights: []float32{1, nan}},
+		"enlarges":                  nn.ConvTranspose{Channels: 1, Size: one, Weights: make([]float32, 2), Stride: volume.Cube(9)},
 		"less than the window":      nn.MaxPool{Size: two, Padding: two},
 		"factor":                    nn.Upsample{Factor: volume.Cube(-2)},
 		"1 means, 0 variances":      nn.BatchNorm{Mean: []float32{0}},

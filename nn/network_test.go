@@ -29,7 +29,7 @@ func unet(t *testing.T) *nn.Network {
 	return must(t)(nn.New(1,
 		conv(t, 1, 3, volume.Cube(3)), nn.ELU(1),
 		nn.Concat(
-			nn.Sequence(nn.MaxPool{Size: two}, nn.ConvTranspose{Channels: 3, Kernel: two, Stride: two, Weights: weights(t, 4, 3*3*8)}),
+			nn.Sequence(nn.MaxPool{Size: two}, nn.ConvTranspose{Channels: 3, Size: two, Stride: two, Weights: weights(t, 4, 3*3*8)}),
 			nn.Add(nn.Sequence(), nn.Sequence(nn.AveragePool{Size: two}, nn.Upsample{Factor: two, Linear: true})),
 		),
 		nn.Softmax(), conv(t, 6, 3, volume.Cube(1)),
@@ -125,7 +125,7 @@ func TestSizeAndSpacingFollowTheNetwork(t *testing.T) {
 }
 
 func TestNetworkCopiesItsWeights(t *testing.T) {
-	layer := nn.Conv{Channels: 1, Kernel: volume.Cube(1), Weights: []float32{2}}
+	layer := nn.Conv{Channels: 1, Size: volume.Cube(1), Weights: []float32{2}}
 	network := must(t)(nn.New(1, layer))
 	layer.Weights[0] = 5
 	optest.Equal(t, "result", optest.Run[float32](t, optest.Device(t, optest.Go), optest.Line[int8](-3), network), optest.Line[float32](-6), 0)
@@ -166,7 +166,7 @@ func TestStackAndChannel(t *testing.T) {
 
 func TestBadImagesAreRefused(t *testing.T) {
 	device, src := optest.Device(t, optest.Go), optest.Filled[float32](volume.Cube(3), 0)
-	valid := nn.Conv{Channels: 1, Kernel: volume.Cube(5), Weights: make([]float32, 125)}
+	valid := nn.Conv{Channels: 1, Size: volume.Cube(5), Weights: make([]float32, 125)}
 	for cause, op := range map[string]compute.Op{
 		"network is nil":      (*nn.Network)(nil),
 		"from New or Load":    &nn.Network{},

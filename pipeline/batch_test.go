@@ -28,7 +28,7 @@ func saveNoise(t *testing.T, path string, frames, channels int, shape volume.Sha
 	out, err := stackfile.Create(path, stack.Meta, stackfile.Writing{})
 	stacktest.Must(t, err)
 	defer out.Close()
-	stacktest.Must(t, errors.Join(stack.Write(out, shape), out.CommitContext(t.Context())))
+	stacktest.Must(t, errors.Join(stack.Write(out, shape), out.Commit(t.Context())))
 	return path
 }
 

@@ -128,7 +128,7 @@ func (f *file) commit(out stackfile.Output) error {
 		return err
 	}
 	f.result.Status = Done
-	if err := out.CommitContext(f.run.ctx); err != nil || !f.run.chunked {
+	if err := out.Commit(f.run.ctx); err != nil || !f.run.chunked {
 		return err
 	}
 	err = stackfile.Finish(f.run.ctx, f.output, f.result.Out, f.run.writing())

@@ -57,7 +57,7 @@ func dogStep(p *step.Params) step.Build {
 	high := p.Voxels("high-sigma", "", "that of the wider blur, which is subtracted (default 1.6 times --sigma)")
 	edge, fill := p.Edge(volume.Reflect)
 	return func(*step.Input) (compute.Op, error) {
-		return filter.DifferenceOfGaussians{Low: *low, High: *high, Edge: *edge, Fill: *fill}, positive(p, "high-sigma", *high)
+		return filter.DifferenceOfGaussians{Sigma: *low, HighSigma: *high, Edge: *edge, Fill: *fill}, positive(p, "high-sigma", *high)
 	}
 }
 

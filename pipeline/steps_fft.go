@@ -66,7 +66,7 @@ func spectrumStep(p *step.Params) step.Build {
 	planes := p.Bool("planes", "transform each plane alone")
 	return func(*step.Input) (compute.Op, error) {
 		if *planes {
-			return fft.Spectrum{Axes: fft.Y | fft.X}, nil
+			return fft.Spectrum{Axes: volume.Y | volume.X}, nil
 		}
 		return fft.Spectrum{}, nil
 	}

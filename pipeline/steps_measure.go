@@ -4,6 +4,7 @@ import (
 	"github.com/voxcl/voxcl/compute"
 	"github.com/voxcl/voxcl/internal/step"
 	"github.com/voxcl/voxcl/measure"
+	"github.com/voxcl/voxcl/volume"
 )
 
 func measureSteps() []step.Step {
@@ -14,7 +15,7 @@ func measureSteps() []step.Step {
 give float32, and a wider --dtype receives all their digits.`,
 			Define: func(p *step.Params) step.Build {
 				statistic := step.Enum(p, "statistic", "max", "what each line becomes", measure.Max, measure.Min, measure.Mean, measure.Sum)
-				axis := step.Enum(p, "axis", "z", "the direction of the lines", measure.AlongZ, measure.AlongY, measure.AlongX)
+				axis := step.Enum(p, "axis", "z", "the direction of the lines", volume.Z, volume.Y, volume.X)
 				return func(*step.Input) (compute.Op, error) { return measure.Project{Statistic: *statistic, Axis: *axis}, nil }
 			},
 		},

@@ -1,8 +1,6 @@
 package pipeline
 
 import (
-	"strings"
-
 	"github.com/voxcl/voxcl/compute"
 	"github.com/voxcl/voxcl/internal/step"
 	"github.com/voxcl/voxcl/transforms"
@@ -48,7 +46,7 @@ without any, a voxel is read at its own index.
 			Name: "pad", Summary: "Extend the image", Example: "--to fft --edge reflect", Define: padStep,
 			Help: "Give margins, or a shape or rule, which put the image in the middle.\n" + keepsType,
 		},
-		{Name: "flip", Summary: "Reverse axes", Help: keepsType, Example: "--along z", Define: flipStep},
+		{Name: "flip", Summary: "Reverse axes", Help: keepsType, Example: "--axis z", Define: flipStep},
 		{Name: "permute", Summary: "Reorder the axes", Help: keepsType, Example: "--to yzx", Define: permuteStep},
 		{Name: "bin", Summary: "Average or add up blocks of voxels", Help: blockHelp + "The result is float32.", Example: "--size 1,2,2", Define: binStep},
 		{Name: "downscale", Summary: "Take the median or another rank of each block", Help: blockHelp + keepsType, Example: "--size 2 --rank -1", Define: downscaleStep},
@@ -167,7 +165,7 @@ func declareCoordinates(p *step.Params, what string) func() transforms.MapCoordi
 func deskewStep(p *step.Params) step.Build {
 	angle := p.Float("angle", step.Required, "the angle between the sheet and the coverslip, in degrees")
 	distance := p.Length("step", "", "how far the sample moves between frames (default: the voxel size along z)")
-	axis := p.Choice("axis", "y", "the camera axis that is tilted to the coverslip", "y", "x")
+	axis := step.Enum(p, "axis", "y", "the camera axis that is tilted to the coverslip", volume.Y, volume.X)
 	reverse := p.Bool("reverse", "take the frames last to first, for the opposite scan direction")
 	coverslip := p.Bool("coverslip", "also rotate, so that z is the height above the coverslip")
 	r := declareResampling(p, volume.Constant)
@@ -175,10 +173,10 @@ func deskewStep(p *step.Params) step.Build {
 		switch spacing := in.Info.Spacing; {
 		case *distance <= 0 && (p.Given("step") || spacing.Z == 0):
 			return nil, step.Invalidf("deskew needs a --step above 0")
-		case *axis == "y" && spacing.Y == 0 || *axis == "x" && spacing.X == 0:
+		case *axis == volume.Y && spacing.Y == 0 || *axis == volume.X && spacing.X == 0:
 			return nil, step.Invalidf("deskew needs the pixel size, which the file does not give: pass --spacing")
 		}
-		return transforms.Deskew{Angle: *angle, Step: *distance, AlongX: *axis == "x", Reverse: *reverse, Coverslip: *coverslip,
+		return transforms.Deskew{Angle: *angle, Step: *distance, Axis: *axis, Reverse: *reverse, Coverslip: *coverslip,
 			Interpolation: r.interpolation(), Edge: *r.edge, Fill: *r.fill}, nil
 	}
 }
@@ -215,15 +213,19 @@ func padStep(p *step.Params) step.Build {
 }
 
 func flipStep(p *step.Params) step.Build {
-	along := p.Choice("along", step.Required, "the axes to reverse", "z", "y", "x", "zy", "zx", "yx", "zyx")
-	return func(*step.Input) (compute.Op, error) {
-		return transforms.Flip{Z: strings.Contains(*along, "z"), Y: strings.Contains(*along, "y"), X: strings.Contains(*along, "x")}, nil
-	}
+	const z, y, x = volume.Z, volume.Y, volume.X
+	axes := step.Enum(p, "axis", step.Required, "the axes to reverse", z, y, x, z|y, z|x, y|x, z|y|x)
+	return func(*step.Input) (compute.Op, error) { return transforms.Flip{Axes: *axes}, nil }
 }
 
 func permuteStep(p *step.Params) step.Build {
 	to := p.Choice("to", step.Required, "the input's axes that become z, y and x", "zyx", "zxy", "yzx", "yxz", "xzy", "xyz")
-	return func(*step.Input) (compute.Op, error) { return transforms.Permute{Axes: *to}, nil }
+	return func(*step.Input) (compute.Op, error) {
+		axis := func(i int) volume.Axis {
+			return map[byte]volume.Axis{'z': volume.Z, 'y': volume.Y, 'x': volume.X}[(*to)[i]]
+		}
+		return transforms.Permute{Z: axis(0), Y: axis(1), X: axis(2)}, nil
+	}
 }
 
 func binStep(p *step.Params) step.Build {

@@ -1,14 +1,15 @@
 package tiff
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 
 	"github.com/voxcl/voxcl/internal/chunk"
+	"github.com/voxcl/voxcl/internal/enum"
 	"github.com/voxcl/voxcl/internal/outfile"
 	"github.com/voxcl/voxcl/volume"
 )
@@ -18,34 +19,28 @@ type Compression uint8
 
 // The compression methods.
 const (
-	Uncompressed Compression = iota
+	Uncompressed Compression = iota + 1
 	Deflate
 	LZW
 )
 
-var compressionNames = [...]string{"none", "deflate", "lzw"}
+var compressionNames = enum.Names[Compression]{"none", "deflate", "lzw"}
 
 // ParseCompression returns the method called "none", "deflate" or "lzw", in any
 // letter case.
 func ParseCompression(name string) (Compression, error) {
-	for c, known := range compressionNames {
-		if strings.EqualFold(name, known) {
-			return Compression(c), nil
-		}
+	if c := compressionNames.Find(name); c != 0 {
+		return c, nil
 	}
-	return 0, fmt.Errorf("%w: TIFF compression %q is not one of %s", volume.ErrInvalid, name, strings.Join(compressionNames[:], ", "))
+	return 0, fmt.Errorf("%w: TIFF compression %q is not one of %v", volume.ErrInvalid, name, compressionNames)
 }
 
 // String returns the name that [ParseCompression] takes.
-func (c Compression) String() string {
-	if c > LZW {
-		return fmt.Sprintf("Compression(%d)", uint8(c))
-	}
-	return compressionNames[c]
-}
+func (c Compression) String() string { return compressionNames.Of(c) }
 
 // CreateOptions are settings for [Create]. Nil means the defaults.
 type CreateOptions struct {
+	// Compression is [Uncompressed] by default.
 	Compression Compression
 	// Overwrite lets the output replace an existing file.
 	Overwrite bool
@@ -79,7 +74,8 @@ func Create(path string, meta volume.Metadata, options *CreateOptions) (*Output,
 		return nil, err
 	}
 	o := &Output{path: path, ledger: chunk.NewLedger(meta)}
-	if o.plan, err = newPlan(path, meta, options.Compression); err != nil {
+	compression := cmp.Or(options.Compression, Uncompressed)
+	if o.plan, err = newPlan(path, meta, compression); err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
@@ -89,7 +85,7 @@ func Create(path string, meta volume.Metadata, options *CreateOptions) (*Output,
 		return nil, err
 	}
 	o.file, err = os.Create(o.pending.Temp())
-	if err == nil && options.Compression == Uncompressed {
+	if err == nil && compression == Uncompressed {
 		o.plan.layOut(nil)
 	} else if err == nil {
 		o.strips, err = newStripStore(o.plan, o.pending)
@@ -137,8 +133,8 @@ func (o *Output) writeInPlace(ctx context.Context, frame, channel int, src chunk
 }
 
 // Commit checks that every voxel was written, finishes the file and gives it its
-// name. If it fails, the output is discarded.
-func (o *Output) Commit() error {
+// name. If it fails, or ctx ends first, the output is discarded.
+func (o *Output) Commit(ctx context.Context) error {
 	if !o.ledger.Close() {
 		return o.named(fs.ErrClosed)
 	}
@@ -146,7 +142,7 @@ func (o *Output) Commit() error {
 	if errors.Is(err, volume.ErrInvalid) {
 		err = o.named(err)
 	} else if err == nil {
-		err = o.named(o.finish())
+		err = o.named(o.finish(ctx))
 	}
 	if closeErr := o.closeFiles(); err == nil {
 		err = o.named(closeErr)
@@ -157,10 +153,13 @@ func (o *Output) Commit() error {
 	return o.pending.Commit()
 }
 
-func (o *Output) finish() error {
+func (o *Output) finish(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	if o.strips != nil {
 		o.plan.layOut(o.strips.counts)
-		if err := o.strips.copyTo(o.file, o.plan.dataStart); err != nil {
+		if err := o.strips.copyTo(ctx, o.file, o.plan.dataStart); err != nil {
 			return err
 		}
 	}

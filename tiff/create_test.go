@@ -24,7 +24,7 @@ func save(t testing.TB, path string, s stacktest.Stack, compression Compression,
 	must(t, err)
 	defer out.Close()
 	must(t, s.Write(out, tile))
-	must(t, out.Commit())
+	must(t, out.Commit(t.Context()))
 	return path
 }
 
@@ -59,7 +59,7 @@ func TestRoundTrip(t *testing.T) {
 				if _, inOME := omeTypes[kind]; !inOME && name != "a.tif" {
 					continue
 				}
-				for compression := range LZW + 1 {
+				for _, compression := range allCompressions {
 					t.Run(fmt.Sprint(large, kind, name, compression), func(t *testing.T) {
 						s, folder := stacktest.Random(stacktest.Meta(kind, 2, 3, smallShape)), t.TempDir()
 						s.Expect(t, mustOpen(t, save(t, filepath.Join(folder, name), s, compression, volume.Shape{Z: 3, Y: 5, X: 7})))
@@ -75,7 +75,7 @@ func TestRoundTrip(t *testing.T) {
 
 func TestBytesDoNotDependOnTheBoxes(t *testing.T) {
 	s := stacktest.Random(stacktest.Meta(volume.Uint16, 1, 2, volume.Shape{Z: 2, Y: 301, X: 517}))
-	for compression := range LZW + 1 {
+	for _, compression := range allCompressions {
 		whole := save(t, filepath.Join(t.TempDir(), "a.tif"), s, compression, s.Meta.Shape)
 		tiled := save(t, filepath.Join(t.TempDir(), "a.tif"), s, compression, volume.Shape{Z: 1, Y: 100, X: 200})
 		if !bytes.Equal(readFile(t, whole), readFile(t, tiled)) {
@@ -127,7 +127,7 @@ func TestFloatResultOfAnOMEFileSaysFloat(t *testing.T) {
 func TestIncompleteOutputIsDiscarded(t *testing.T) {
 	meta := stacktest.Meta(volume.Uint8, 1, 1, volume.Shape{Z: 1, Y: 2, X: 4})
 	row := volume.Shape{Z: 1, Y: 1, X: 4}.Box()
-	for compression := range LZW + 1 {
+	for _, compression := range allCompressions {
 		for _, commit := range []bool{false, true} {
 			folder := t.TempDir()
 			out, err := Create(filepath.Join(folder, "a.tif"), meta, &CreateOptions{Compression: compression})
@@ -138,11 +138,11 @@ func TestIncompleteOutputIsDiscarded(t *testing.T) {
 			// Writing one row twice must not count as writing both.
 			expectIs(t, w.WriteBox(t.Context(), row, make([]byte, 4)), volume.ErrInvalid)
 			if commit {
-				expectIs(t, out.Commit(), volume.ErrInvalid)
+				expectIs(t, out.Commit(t.Context()), volume.ErrInvalid)
 			}
 			must(t, out.Close())
 			must(t, out.Close())
-			expectIs(t, out.Commit(), fs.ErrClosed)
+			expectIs(t, out.Commit(t.Context()), fs.ErrClosed)
 			expectIs(t, w.WriteBox(t.Context(), row.Add(volume.Point{Y: 1}), make([]byte, 4)), fs.ErrClosed)
 			if names := stacktest.Names(t, folder); names != nil {
 				t.Errorf("left %q", names)
@@ -163,7 +163,7 @@ func TestFailedWriteCannotBeCommitted(t *testing.T) {
 	}
 	must(t, out.file.Close())
 	out.file = working
-	if err := out.Commit(); err == nil || stacktest.Names(t, folder) != nil {
+	if err := out.Commit(t.Context()); err == nil || stacktest.Names(t, folder) != nil {
 		t.Errorf("Commit gave %v and left %q", err, stacktest.Names(t, folder))
 	}
 }
@@ -174,7 +174,7 @@ func TestExistingFileIsKept(t *testing.T) {
 	must(t, err)
 	must(t, s.Write(out, smallShape))
 	must(t, os.WriteFile(path, []byte("precious"), 0o666))
-	expectIs(t, out.Commit(), fs.ErrExist)
+	expectIs(t, out.Commit(t.Context()), fs.ErrExist)
 	_, err = Create(path, s.Meta, nil)
 	expectIs(t, err, fs.ErrExist)
 	_, err = Create(filepath.Dir(path), s.Meta, &CreateOptions{Overwrite: true})
@@ -186,7 +186,7 @@ func TestExistingFileIsKept(t *testing.T) {
 	if string(readFile(t, path)) != "precious" {
 		t.Fatal("the file was replaced before Commit")
 	}
-	must(t, out.Commit())
+	must(t, out.Commit(t.Context()))
 	s.Expect(t, mustOpen(t, path))
 }
 
@@ -232,5 +232,23 @@ func expectIs(t *testing.T, err, want error) {
 	t.Helper()
 	if !errors.Is(err, want) {
 		t.Errorf("got %v, want %v", err, want)
+	}
+}
+
+func TestCancelledCommitLeavesNothing(t *testing.T) {
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	meta := stacktest.Meta(volume.Uint8, 1, 1, volume.Cube(2))
+	for _, compression := range allCompressions {
+		folder := t.TempDir()
+		out, err := Create(filepath.Join(folder, "a.tif"), meta, &CreateOptions{Compression: compression})
+		must(t, err)
+		w, err := out.Volume(0, 0)
+		must(t, err)
+		must(t, w.WriteBox(t.Context(), meta.Shape.Box(), make([]byte, meta.Bytes())))
+		expectIs(t, out.Commit(cancelled), context.Canceled)
+		if left := stacktest.Names(t, folder); left != nil {
+			t.Errorf("%v left %q", compression, left)
+		}
 	}
 }

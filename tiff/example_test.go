@@ -52,6 +52,6 @@ func ExampleCreate() {
 	if err := writer.WriteBox(context.Background(), stack.Shape.Box(), stack.Bytes()); err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(out.Commit())
+	fmt.Println(out.Commit(context.Background()))
 	// Output: <nil>
 }

@@ -65,7 +65,7 @@ func roundTripLarge(t *testing.T, path string, meta volume.Metadata, compression
 		must(t, err)
 		must(t, w.WriteBox(t.Context(), half.Box().Add(volume.Point{Z: z, X: side * half.X}), content(c, z, side)))
 	}
-	must(t, out.Commit())
+	must(t, out.Commit(t.Context()))
 
 	f, hash := mustOpen(t, path), sha256.New()
 	for i := range 2 * meta.Shape.Z {

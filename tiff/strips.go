@@ -72,13 +72,17 @@ func (s *stripStore) store(i int, rows []byte) error {
 }
 
 // copyTo writes the strips in order, starting at offset.
-func (s *stripStore) copyTo(file *os.File, offset int64) error {
+func (s *stripStore) copyTo(ctx context.Context, file *os.File, offset int64) error {
 	if _, err := file.Seek(offset, io.SeekStart); err != nil {
 		return err
 	}
+	const longest = 64 << 20 // between looks at ctx
 	for i := 0; i < len(s.offsets); {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		start, length := s.offsets[i], int64(0)
-		for ; i < len(s.offsets) && s.offsets[i] == start+length; i++ {
+		for ; i < len(s.offsets) && s.offsets[i] == start+length && length < longest; i++ {
 			length += s.counts[i]
 		}
 		if _, err := s.scratch.Seek(start, io.SeekStart); err != nil {

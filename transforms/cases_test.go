@@ -79,17 +79,17 @@ func TestVoxelSize(t *testing.T) {
 		"expand":          {transforms.Rotate{Angle: 45, Axis: v{Y: 1}, Expand: true}, known, known, volume.Shape{Z: 11, Y: 20, X: 45}},
 		"unknown depth":   {transforms.Rotate{Angle: 30, Axis: v{Y: 1}}, lateral, v{Y: 0.25}, shape},
 		"quarter turn":    {transforms.Rotate{Angle: -270, Expand: true}, known, v{Z: 0.5, Y: 0.125, X: 0.25}, volume.Shape{Z: 6, Y: 40, X: 20}},
-		"permute":         {transforms.Permute{Axes: "XZY"}, lateral, v{Z: 0.125, X: 0.25}, volume.Shape{Z: 40, Y: 6, X: 20}},
+		"permute":         {transforms.Permute{Z: volume.X, Y: volume.Z, X: volume.Y}, lateral, v{Z: 0.125, X: 0.25}, volume.Shape{Z: 40, Y: 6, X: 20}},
 		"bin":             {transforms.Bin{Size: volume.Shape{Z: 4, X: 3}}, known, v{Z: 2, Y: 0.25, X: 0.375}, volume.Shape{Z: 1, Y: 20, X: 13}},
 		"downscale":       {transforms.Downscale{Size: volume.Cube(2)}, lateral, v{Y: 0.5, X: 0.25}, volume.Shape{Z: 3, Y: 10, X: 20}},
 		"crop":            {transforms.Crop{Shape: volume.Shape{Y: 3}}, known, known, volume.Shape{Z: 6, Y: 3, X: 40}},
 		"power of two":    {transforms.Pad{PowerOfTwo: true}, known, known, volume.Shape{Z: 8, Y: 32, X: 64}},
 		"fast size":       {compute.Chain(transforms.Crop{Shape: volume.Shape{X: 31}}, transforms.Pad{FastFFT: true}), known, known, volume.Shape{Z: 6, Y: 20, X: 32}},
-		"flip":            {transforms.Flip{X: true}, known, known, shape},
+		"flip":            {transforms.Flip{Axes: volume.X}, known, known, shape},
 		"warp":            {transforms.Warp{X: field}, known, known, shape},
 		"remap":           {transforms.MapCoordinates{X: field}, known, field.Spacing, shape},
 		"deskew":          {transforms.Deskew{Angle: 30}, known, v{Z: 0.25, Y: 0.25, X: 0.125}, volume.Shape{Z: 6, Y: 29, X: 40}},
-		"coverslip": {transforms.Deskew{Angle: 30, Step: 0.25, AlongX: true, Coverslip: true}, lateral,
+		"coverslip": {transforms.Deskew{Angle: 30, Step: 0.25, Axis: volume.X, Coverslip: true}, lateral,
 			v{Z: 0.125, Y: 0.25, X: 0.125}, volume.Shape{Z: 21, Y: 20, X: 45}},
 	} {
 		src := optest.Filled[uint16](shape, 1)
@@ -155,8 +155,8 @@ func TestATileReadsOnlyWhatItNeeds(t *testing.T) {
 	src.Spacing = volume.Iso(1)
 	moved := optest.Filled[float32](src.Shape, -20.5)
 	ops := []compute.Op{
-		transforms.Zoom{Factor: volume.Iso(0.7)}, transforms.Rotate{Angle: 40, Axis: volume.Iso(1)}, transforms.Permute{Axes: "xzy"},
-		transforms.Warp{Y: moved, X: moved}, transforms.Deskew{Angle: 30, Coverslip: true}, transforms.Flip{Z: true},
+		transforms.Zoom{Factor: volume.Iso(0.7)}, transforms.Rotate{Angle: 40, Axis: volume.Iso(1)}, transforms.Permute{Z: volume.X, Y: volume.Z, X: volume.Y},
+		transforms.Warp{Y: moved, X: moved}, transforms.Deskew{Angle: 30, Coverslip: true}, transforms.Flip{Axes: volume.Z},
 		transforms.Bin{Size: volume.Cube(2)}, transforms.Pad{Before: volume.Cube(70), Edge: volume.Reflect},
 	}
 	for edge := volume.Reflect; edge <= volume.Constant; edge++ {

@@ -22,8 +22,8 @@ type Deskew struct {
 	// PixelSize is the camera pixel's in the sample, in micrometres, along both y and x.
 	// Zero means the input's voxel size.
 	PixelSize float64
-	// AlongX makes x the camera axis that is tilted to the coverslip, and not y.
-	AlongX bool
+	// Axis is the camera axis that is tilted to the coverslip: Y, the default, or X.
+	Axis volume.Axis
 	// Reverse is for the opposite scan direction: it takes the frames last to first.
 	Reverse bool
 	// Coverslip also rotates the stack, in the same pass, so that z is the height above
@@ -50,10 +50,11 @@ func (s Deskew) build(d *engine.Device, in *engine.Stage) (_ *engine.Stage, spac
 	if s.PixelSize != 0 {
 		spacing = volume.Iso(s.PixelSize)
 	}
-	u, size := engine.Y, engine.VecAxes(cmp.Or(spacing, in.Info.Spacing))
-	if s.AlongX {
-		u = engine.X
+	u, err := engine.AxisIndex(cmp.Or(s.Axis, volume.Y))
+	if err != nil || u == engine.Z {
+		return nil, spacing, engine.Invalidf("the skewed axis, %v, is not y or x", s.Axis)
 	}
+	size := engine.VecAxes(cmp.Or(spacing, in.Info.Spacing))
 	step, pixel := cmp.Or(s.Step, in.Info.Spacing.Z), size[u]
 	if err := s.check(step, pixel); err != nil {
 		return nil, spacing, err

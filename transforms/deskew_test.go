@@ -41,11 +41,11 @@ func TestDeskewRecoversBeads(t *testing.T) {
 		return beads(float64(u)*beadPixel*sin, float64(v)*beadPixel, float64(k)*beadStep+float64(u)*beadPixel*cos)
 	})
 	raw.Spacing = volume.Vec{Z: beadStep, Y: beadPixel, X: beadPixel}
-	swap := transforms.Permute{Axes: "zxy"}
+	swap := transforms.Permute{Y: volume.X, X: volume.Y}
 	each(t, func(t *testing.T, device *compute.Device) {
 		for name, op := range map[string]compute.Op{
-			"along x":           transforms.Deskew{Angle: beadAngle, AlongX: true, Coverslip: true},
-			"along y, reversed": compute.Chain(transforms.Flip{Z: true}, swap, transforms.Deskew{Angle: beadAngle, Reverse: true, Coverslip: true}, swap),
+			"along x":           transforms.Deskew{Angle: beadAngle, Axis: volume.X, Coverslip: true},
+			"along y, reversed": compute.Chain(transforms.Flip{Axes: volume.Z}, swap, transforms.Deskew{Angle: beadAngle, Reverse: true, Coverslip: true}, swap),
 		} {
 			got := optest.Run[float32](t, device, raw, op)
 			want := imageOf(got.Shape, func(z, y, x int) float32 {
@@ -62,5 +62,5 @@ func TestDeskewRecoversBeads(t *testing.T) {
 func TestDeskewAtARightAngleInterpolatesBetweenFrames(t *testing.T) {
 	raw := &volume.Volume[float32]{Shape: volume.Shape{Z: 2, Y: 1, X: 2}, Data: []float32{0, 10, 4, 30}}
 	want := &volume.Volume[float32]{Shape: volume.Shape{Z: 2, Y: 1, X: 3}, Data: []float32{0, 2, 4, 10, 20, 30}}
-	optest.Check(t, goDevice(t), raw, transforms.Deskew{Angle: 90, Step: 2, PixelSize: 1, AlongX: true, Coverslip: true}, want, exact)
+	optest.Check(t, goDevice(t), raw, transforms.Deskew{Angle: 90, Step: 2, PixelSize: 1, Axis: volume.X, Coverslip: true}, want, exact)
 }

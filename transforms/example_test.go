@@ -87,12 +87,12 @@ func ExamplePad() {
 }
 
 func ExampleFlip() {
-	show(transforms.Flip{X: true}, plane([]float32{1, 2, 3}))
+	show(transforms.Flip{Axes: volume.X}, plane([]float32{1, 2, 3}))
 	// Output: [[3 2 1]]
 }
 
 func ExamplePermute() {
-	show(transforms.Permute{Axes: "zxy"}, plane([]float32{1, 2, 3}, []float32{4, 5, 6}))
+	show(transforms.Permute{Y: volume.X, X: volume.Y}, plane([]float32{1, 2, 3}, []float32{4, 5, 6}))
 	// Output: [[1 4] [2 5] [3 6]]
 }
 
@@ -109,7 +109,7 @@ func ExampleDownscale() {
 func ExampleDeskew() {
 	// The sample moves by one pixel, as the camera sees it, between three frames.
 	raw := &volume.Volume[float32]{Shape: volume.Shape{Z: 3, Y: 1, X: 3}, Data: []float32{0, 0, 7, 0, 8, 0, 9, 0, 0}}
-	show(transforms.Deskew{Angle: 60, Step: 0.2, PixelSize: 0.1, AlongX: true}, raw)
+	show(transforms.Deskew{Angle: 60, Step: 0.2, PixelSize: 0.1, Axis: volume.X}, raw)
 	// Output: [[0 0 7 0 0] [0 0 8 0 0] [0 0 9 0 0]]
 }
 

@@ -2,9 +2,9 @@ package transforms
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/voxcl/voxcl/internal/engine"
+	"github.com/voxcl/voxcl/internal/enum"
 	"github.com/voxcl/voxcl/internal/resample"
 	"github.com/voxcl/voxcl/volume"
 )
@@ -29,10 +29,7 @@ const (
 
 // String returns the name in lower case.
 func (i Interpolation) String() string {
-	if i > Cubic {
-		return fmt.Sprintf("Interpolation(%d)", uint8(i))
-	}
-	return [...]string{"default", "nearest", "linear", "cubic"}[i]
+	return enum.Names[Interpolation]{"nearest", "linear", "cubic"}.Of(i)
 }
 
 // method checks an op's fields, and gives the zero ones their defaults.

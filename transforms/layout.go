@@ -1,9 +1,9 @@
 package transforms
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
-	"strings"
 
 	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/internal/resample"
@@ -126,18 +126,23 @@ func countTrue(conditions ...bool) (count int) {
 
 // Flip reverses the order of the voxels along some axes.
 type Flip struct {
-	Z, Y, X bool
-	_       [0]func()
+	// Axes is none by default.
+	Axes volume.Axis
+	_    [0]func()
 }
 
 // Definition implements compute.Op.
 func (f Flip) Definition() engine.Definition { return define("flip", f.build) }
 
 func (f Flip) build(d *engine.Device, in *engine.Stage) (*engine.Stage, volume.Vec, error) {
+	reversed, err := engine.AxisSet(f.Axes)
+	if err != nil {
+		return nil, volume.Vec{}, err
+	}
 	var axes [3]resample.Axis
 	for axis, n := range engine.Axes(in.Info.Shape) {
 		axes[axis] = resample.Axis{Length: n, Step: 1}
-		if [3]bool{f.Z, f.Y, f.X}[axis] {
+		if reversed[axis] {
 			axes[axis].Step, axes[axis].Offset = -1, float64(n-1)
 		}
 	}
@@ -150,23 +155,24 @@ var rearranging = resample.Method{Edge: volume.Nearest}
 
 // Permute reorders the axes, as numpy.transpose does, and the voxel size with them.
 type Permute struct {
-	// Axes names the input's axes that become z, y and x: "zxy" transposes each plane.
-	Axes string
-	_    [0]func()
+	// Z, Y and X are the input's axes that become z, y and x. By default an axis stays,
+	// so Permute{Y: volume.X, X: volume.Y} transposes each plane.
+	Z, Y, X volume.Axis
+	_       [0]func()
 }
 
 // Definition implements compute.Op.
 func (p Permute) Definition() engine.Definition { return define("permute", p.build) }
 
 func (p Permute) build(d *engine.Device, in *engine.Stage) (*engine.Stage, volume.Vec, error) {
-	letters := strings.Split(strings.ToLower(p.Axes), "")
-	if !slices.Equal(slices.Sorted(slices.Values(letters)), []string{"x", "y", "z"}) {
-		return nil, volume.Vec{}, engine.Invalidf("axes %q are not z, y and x in some order", p.Axes)
-	}
+	order := [3]volume.Axis{cmp.Or(p.Z, volume.Z), cmp.Or(p.Y, volume.Y), cmp.Or(p.X, volume.X)}
 	var matrix Matrix
 	var shape [3]int
-	for axis, letter := range letters {
-		from := slices.Index(engine.AxisNames[:], letter)
+	for axis, source := range order {
+		from, err := engine.AxisIndex(source)
+		if err != nil || slices.Contains(order[:axis], source) {
+			return nil, volume.Vec{}, engine.Invalidf("axes %v are not z, y and x in some order", order)
+		}
 		matrix[from][axis], shape[axis] = 1, engine.Axes(in.Info.Shape)[from]
 	}
 	out, err := resample.Affine(d, in, resample.Matrix(matrix), engine.ShapeOf(shape), rearranging)

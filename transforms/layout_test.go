@@ -20,8 +20,8 @@ func testPicks[T volume.Sample](t *testing.T, device *compute.Device, fill T) {
 		}
 		optest.Check(t, device, src, op, imageOf(shape, value), exact)
 	}
-	check(transforms.Flip{Z: true, X: true}, src.Shape, func(z, y, x int) T { return src.At(2-z, y, 8-x) })
-	check(transforms.Permute{Axes: "yxz"}, volume.Shape{Z: 5, Y: 9, X: 3}, func(y, x, z int) T { return src.At(z, y, x) })
+	check(transforms.Flip{Axes: volume.Z | volume.X}, src.Shape, func(z, y, x int) T { return src.At(2-z, y, 8-x) })
+	check(transforms.Permute{Z: volume.Y, Y: volume.X, X: volume.Z}, volume.Shape{Z: 5, Y: 9, X: 3}, func(y, x, z int) T { return src.At(z, y, x) })
 	box := volume.Box{Min: volume.Point{Z: 1, X: 2}, Max: volume.Point{Z: 3, Y: 4, X: 7}}
 	check(transforms.Crop{Box: box}, box.Shape(), func(z, y, x int) T { return src.At(z+1, y, x+2) })
 	pad := transforms.Pad{Shape: volume.Shape{Y: 8, X: 10}, Fill: 3}

@@ -47,7 +47,7 @@ func (c oracleCase) op(t *testing.T) compute.Op {
 		"remap":  transforms.MapCoordinates{Z: axes[0], Y: axes[1], X: axes[2], Interpolation: how, Edge: edge, Fill: fill},
 		"warp":   transforms.Warp{Z: axes[0], Y: axes[1], X: axes[2], Interpolation: how, Edge: edge, Fill: fill},
 		"pad":    transforms.Pad{Before: volume.Shape{Y: 7, X: 2}, After: volume.Shape{Z: 1, X: 3}, Edge: edge, Fill: fill},
-		"deskew": transforms.Deskew{Angle: c.Angle, Step: c.Step / 8, PixelSize: 1.0 / 8, AlongX: c.AlongX, Reverse: c.Reverse,
+		"deskew": transforms.Deskew{Angle: c.Angle, Step: c.Step / 8, PixelSize: 1.0 / 8, Axis: map[bool]volume.Axis{false: volume.Y, true: volume.X}[c.AlongX], Reverse: c.Reverse,
 			Coverslip: c.Coverslip, Interpolation: how, Edge: edge, Fill: fill},
 	}[c.Op]
 }

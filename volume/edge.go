@@ -2,7 +2,8 @@ package volume
 
 import (
 	"fmt"
-	"strings"
+
+	"github.com/voxcl/voxcl/internal/enum"
 )
 
 // Edge is the rule that extends an image past its borders. The names are those
@@ -27,22 +28,15 @@ const (
 	Constant
 )
 
-var edgeNames = [...]string{"default", "reflect", "mirror", "nearest", "wrap", "constant"}
+var edgeNames = enum.Names[Edge]{"reflect", "mirror", "nearest", "wrap", "constant"}
 
 // ParseEdge returns the rule with the given name, in any letter case.
 func ParseEdge(name string) (Edge, error) {
-	for e := Reflect; e <= Constant; e++ {
-		if strings.EqualFold(name, edgeNames[e]) {
-			return e, nil
-		}
+	if e := edgeNames.Find(name); e != 0 {
+		return e, nil
 	}
-	return 0, fmt.Errorf("%w: edge %q is not one of %s", ErrInvalid, name, strings.Join(edgeNames[Reflect:], ", "))
+	return 0, fmt.Errorf("%w: edge %q is not one of %v", ErrInvalid, name, edgeNames)
 }
 
 // String returns the rule's name in lower case.
-func (e Edge) String() string {
-	if e > Constant {
-		return fmt.Sprintf("Edge(%d)", uint8(e))
-	}
-	return edgeNames[e]
-}
+func (e Edge) String() string { return edgeNames.Of(e) }

@@ -67,7 +67,7 @@ func (t Type) valid() bool { return t >= Int8 && t <= Complex128 }
 // String returns the type's name in Go and NumPy.
 func (t Type) String() string {
 	if !t.valid() {
-		return fmt.Sprintf("Type(%d)", uint8(t))
+		return fmt.Sprintf("volume.Type(%d)", uint8(t))
 	}
 	return goTypes[t].Name()
 }

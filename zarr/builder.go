@@ -1,6 +1,7 @@
 package zarr
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -38,6 +39,7 @@ func newBuilder(path string, meta volume.Metadata, opts *CreateOptions) (*builde
 	if opts != nil {
 		b.opts = *opts
 	}
+	b.opts.Compression = cmp.Or(b.opts.Compression, Zstd)
 	if b.opts.Chunk == (volume.Shape{}) {
 		b.opts.Chunk = defaultChunk(meta.Info)
 	}

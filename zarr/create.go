@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/voxcl/voxcl/internal/chunk"
+	"github.com/voxcl/voxcl/internal/enum"
 	"github.com/voxcl/voxcl/internal/outfile"
 	"github.com/voxcl/voxcl/volume"
 )
@@ -17,38 +18,32 @@ type Compression uint8
 
 // The compression methods.
 const (
-	Zstd Compression = iota
+	Zstd Compression = iota + 1
 	Gzip
 	Uncompressed
 )
 
-var compressionNames = [...]string{"zstd", "gzip", "none"}
+var compressionNames = enum.Names[Compression]{"zstd", "gzip", "none"}
 
 // ParseCompression returns the method called "zstd", "gzip" or "none", in any
 // letter case. "deflate" is another name for "gzip".
 func ParseCompression(name string) (Compression, error) {
-	for c, known := range compressionNames {
-		if strings.EqualFold(name, known) {
-			return Compression(c), nil
-		}
+	if c := compressionNames.Find(name); c != 0 {
+		return c, nil
 	}
 	if strings.EqualFold(name, "deflate") {
 		return Gzip, nil
 	}
-	return 0, fmt.Errorf("%w: Zarr compression %q is not one of %s", volume.ErrInvalid, name, strings.Join(compressionNames[:], ", "))
+	return 0, fmt.Errorf("%w: Zarr compression %q is not one of %v", volume.ErrInvalid, name, compressionNames)
 }
 
 // String returns the name that [ParseCompression] takes.
-func (c Compression) String() string {
-	if c > Uncompressed {
-		return fmt.Sprintf("Compression(%d)", uint8(c))
-	}
-	return compressionNames[c]
-}
+func (c Compression) String() string { return compressionNames.Of(c) }
 
 // CreateOptions are settings for [Create], [CreateShard] and [Finish]. Nil means the
 // defaults.
 type CreateOptions struct {
+	// Compression is [Zstd] by default.
 	Compression Compression
 	// Chunk is the shape of the chunks. By default they have up to 4 MiB, and are
 	// shallow enough that a layer of them is written from memory.
@@ -127,12 +122,9 @@ func (o *Output) Volume(frame, channel int) (volume.Writer, error) {
 }
 
 // Commit checks that all of [Output.Boxes] was written. After [Create] it then
-// builds the pyramid and gives the image its name; if it fails, the output is
-// discarded. After [CreateShard] the rest is left to [Finish].
-func (o *Output) Commit() error { return o.CommitContext(context.Background()) }
-
-// CommitContext is Commit with a way to interrupt building the pyramid.
-func (o *Output) CommitContext(ctx context.Context) error {
+// builds the pyramid and gives the image its name; if it fails, or ctx ends first,
+// the output is discarded. After [CreateShard] the rest is left to [Finish].
+func (o *Output) Commit(ctx context.Context) error {
 	if !o.ledger.Close() {
 		return o.named(fs.ErrClosed)
 	}

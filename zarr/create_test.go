@@ -29,7 +29,7 @@ func save(t testing.TB, path string, s stacktest.Stack, opts *CreateOptions) str
 	must(t, err)
 	defer out.Close()
 	must(t, s.Write(out, volume.Shape{Z: 2, Y: 9, X: 41}))
-	must(t, out.Commit())
+	must(t, out.Commit(t.Context()))
 	return path
 }
 
@@ -62,7 +62,7 @@ func expectNames(t *testing.T, folder string, want ...string) {
 
 func TestRoundTrip(t *testing.T) {
 	for kind := volume.Int8; kind <= volume.Complex128; kind++ {
-		for _, opts := range []*CreateOptions{nil, {Compression: Compression(kind % 3), Chunk: smallChunks}} {
+		for _, opts := range []*CreateOptions{nil, {Compression: Zstd + Compression(kind%3), Chunk: smallChunks}} {
 			t.Run(fmt.Sprint(kind, opts != nil), func(t *testing.T) {
 				s, folder := stacktest.Random(stacktest.Meta(kind, 2, 2, smallShape)), t.TempDir()
 				s.Expect(t, mustOpen(t, save(t, filepath.Join(folder, "a.zarr"), s, opts)))
@@ -120,17 +120,17 @@ func TestUnfinishedOutputIsDiscarded(t *testing.T) {
 	cancel()
 	for name, end := range map[string]func(*Output){
 		"closed":    func(out *Output) { must(t, s.Write(out, smallShape)) },
-		"unwritten": func(out *Output) { expectIs(t, out.Commit(), volume.ErrInvalid, "not written") },
+		"unwritten": func(out *Output) { expectIs(t, out.Commit(t.Context()), volume.ErrInvalid, "not written") },
 		"cancelled": func(out *Output) {
 			must(t, s.Write(out, smallShape))
-			expectIs(t, out.CommitContext(cancelled), context.Canceled)
+			expectIs(t, out.Commit(cancelled), context.Canceled)
 		},
 	} {
 		out, err := Create(filepath.Join(folder, name+".zarr"), s.Meta, nil)
 		must(t, err)
 		end(out)
 		must(t, out.Close())
-		expectIs(t, out.Commit(), fs.ErrClosed)
+		expectIs(t, out.Commit(t.Context()), fs.ErrClosed)
 		expectNames(t, folder)
 	}
 }
@@ -143,7 +143,7 @@ func TestOverwriteReplacesOnlyZarr(t *testing.T) {
 	must(t, err)
 	must(t, s.Write(late, smallShape))
 	save(t, path, old, nil)
-	expectIs(t, late.Commit(), fs.ErrExist)
+	expectIs(t, late.Commit(t.Context()), fs.ErrExist)
 	_, err = Create(path, s.Meta, nil)
 	expectIs(t, err, fs.ErrExist)
 	old.Expect(t, mustOpen(t, path))

@@ -35,7 +35,7 @@ func ExampleCreateShard() {
 				log.Fatal(err)
 			}
 		}
-		if err := out.Commit(); err != nil {
+		if err := out.Commit(ctx); err != nil {
 			log.Fatal(err)
 		}
 	}

@@ -36,7 +36,7 @@ func TestZarrPythonReadsOutput(t *testing.T) {
 	var outputs []stacktest.Written
 	folder := t.TempDir()
 	for kind := volume.Int8; kind <= volume.Complex128; kind++ {
-		meta, opts := stacktest.Meta(kind, 1, 1, volume.Shape{Z: 3, Y: 7, X: 131}), &CreateOptions{Compression: Compression(kind % 3)}
+		meta, opts := stacktest.Meta(kind, 1, 1, volume.Shape{Z: 3, Y: 7, X: 131}), &CreateOptions{Compression: Zstd + Compression(kind%3)}
 		if kind == volume.Uint16 {
 			meta, opts.Chunk = stacktest.Meta(kind, 2, 2, meta.Shape), volume.Shape{Z: 1, Y: 5, X: 45}
 		}

@@ -34,7 +34,7 @@ func writeShare(t *testing.T, path string, s stacktest.Stack, index, count int) 
 			voxels += box.Shape().Len()
 		}
 	}
-	if err := out.Commit(); err != nil {
+	if err := out.Commit(t.Context()); err != nil {
 		t.Error(err)
 	}
 	return voxels
@@ -141,8 +141,8 @@ func TestShareStaysInItsBoxes(t *testing.T) {
 		must(t, err)
 		return out
 	}
-	expectIs(t, start().Commit(), volume.ErrInvalid, "not written")
+	expectIs(t, start().Commit(t.Context()), volume.ErrInvalid, "not written")
 	out := start()
 	expectIs(t, s.Write(out, smallShape), volume.ErrInvalid, "outside")
-	expectIs(t, out.Commit(), volume.ErrInvalid)
+	expectIs(t, out.Commit(t.Context()), volume.ErrInvalid)
 }

@@ -100,7 +100,7 @@ func (a *app) writeVolume(ctx context.Context, f *outputFlags, device *compute.D
 	if err := device.RunTo(ctx, dst, src, op, &compute.RunOptions{Report: &report}); err != nil {
 		return err
 	}
-	if err := out.CommitContext(ctx); err != nil {
+	if err := out.Commit(ctx); err != nil {
 		return err
 	}
 	for _, note := range report.Notes {

@@ -207,5 +207,5 @@ func (r pageRunner) provide(path string, shape volume.Shape) {
 		r.check(err)
 		r.check(hostDevice.RunTo(r.Context(), dst, compute.Blank{Shape: meta.Shape}, expr.Map{Expr: samples}, nil))
 	}
-	r.check(out.CommitContext(r.Context()))
+	r.check(out.Commit(r.Context()))
 }

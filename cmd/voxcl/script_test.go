@@ -129,7 +129,7 @@ func writeImage(path string, meta volume.Metadata, seed uint64, values []float64
 			return err
 		}
 	}
-	return out.CommitContext(context.Background())
+	return out.Commit(context.Background())
 }
 
 // readImage returns all samples, in T, C, Z, Y, X order.

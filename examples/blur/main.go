@@ -53,5 +53,5 @@ func blur(ctx context.Context, from, to string) error {
 			}
 		}
 	}
-	return out.Commit()
+	return out.Commit(ctx)
 }

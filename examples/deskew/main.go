@@ -73,5 +73,5 @@ func deskew(ctx context.Context, device *compute.Device, op transforms.Deskew, f
 			return err
 		}
 	}
-	return out.CommitContext(ctx)
+	return out.Commit(ctx)
 }

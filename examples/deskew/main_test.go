@@ -32,7 +32,7 @@ func TestAStackLargerThanTheBudgetIsStraightened(t *testing.T) {
 	dst, err := raw.Volume(0, 0)
 	check(err)
 	check(device.RunTo(t.Context(), dst, compute.Blank{Shape: info.Shape}, expr.Map{Expr: "1 + x + 200*(y + z)"}, nil))
-	check(raw.Commit())
+	check(raw.Commit(t.Context()))
 
 	check(deskew(t.Context(), device, transforms.Deskew{Angle: 60}, "raw.tif", "out.zarr"))
 

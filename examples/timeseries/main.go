@@ -94,5 +94,5 @@ func restore(ctx context.Context, device *compute.Device, camera denoise.Anscomb
 			log.Printf("frame %d, channel %d: %s", frame, channel, note)
 		}
 	}
-	return out.Commit()
+	return out.Commit(ctx)
 }

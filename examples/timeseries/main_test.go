@@ -35,7 +35,7 @@ func TestEveryFrameComesCloserToItsTruth(t *testing.T) {
 		for i, frame := range frames {
 			check(device.RunTo(ctx, must(out.Volume(i, 0)), frame, microscope, nil))
 		}
-		check(out.Commit())
+		check(out.Commit(t.Context()))
 	}
 	bead := must(volume.New[float32](volume.Cube(17)))
 	bead.Set(8, 8, 8, 3e5)

@@ -23,7 +23,7 @@ func networkRows() []Row {
 			for i := range values {
 				values[i] = random.Float32() - 0.5
 			}
-			return nn.New(n, nn.Conv{Channels: n, Kernel: volume.Cube(3), Padding: volume.Cube(1), Bias: values[:n], Weights: values[n:]})
+			return nn.New(n, nn.Conv{Channels: n, Size: volume.Cube(3), Padding: volume.Cube(1), Bias: values[:n], Weights: values[n:]})
 		},
 	}}
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/voxcl/voxcl/volume"
 )
@@ -15,6 +16,22 @@ const (
 
 // AxisNames names the axes in messages.
 var AxisNames = [3]string{"z", "y", "x"}
+
+// AxisIndex checks a field that takes one axis, and returns [Z], [Y] or [X].
+func AxisIndex(axis volume.Axis) (int, error) {
+	if index := slices.Index([]volume.Axis{volume.Z, volume.Y, volume.X}, axis); index >= 0 {
+		return index, nil
+	}
+	return 0, Invalidf("the axis, %v, is not one of z, y and x", axis)
+}
+
+// AxisSet checks a field that takes several axes, and says which it has.
+func AxisSet(axes volume.Axis) ([3]bool, error) {
+	if axes > volume.Z|volume.Y|volume.X {
+		return [3]bool{}, Invalidf("the axes, %v, are not some of z, y and x", axes)
+	}
+	return [3]bool{axes&volume.Z != 0, axes&volume.Y != 0, axes&volume.X != 0}, nil
+}
 
 // Axes returns a shape or point as an array, for loops over Z, Y and X.
 func Axes[P volume.Shape | volume.Point](p P) [3]int {

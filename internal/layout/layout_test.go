@@ -17,7 +17,7 @@ const module = "github.com/voxcl/voxcl/"
 // layers lists the packages from the bottom up. Each may import only from earlier
 // layers, and from earlier in its own.
 var layers = [][]string{
-	{"volume"},
+	{"internal/enum", "volume"},
 	{"kernels"},
 	{"internal/cl", "internal/nvml"},
 	{"internal/units", "internal/textfile", "internal/version", "internal/outfile", "internal/chunk", "internal/codec", "tiff", "zarr"},

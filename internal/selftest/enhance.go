@@ -16,7 +16,7 @@ func enhanceCases() []Case {
 		of("laplacian", 1e-5, filter.Laplacian{}),
 		of("laplacian of gaussian", 1e-5, filter.LaplacianOfGaussian{Sigma: sigma}),
 		of("gradient magnitude", 1e-5, filter.GradientMagnitude{Sigma: sigma}),
-		of("difference of gaussians", 1e-5, filter.DifferenceOfGaussians{High: sigma}),
+		of("difference of gaussians", 1e-5, filter.DifferenceOfGaussians{HighSigma: sigma}),
 		of("unsharp", 1e-5, filter.Unsharp{Sigma: sigma}),
 		of("opening", 0, filter.Opening{Size: size}),
 		of("closing", 0, filter.Closing{Size: size}),

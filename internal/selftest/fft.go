@@ -26,7 +26,7 @@ func fftCases() []Case {
 		weighs("fft", volume.Complex64, fft.Forward{}),
 		weighs("inverse real fft", volume.Complex64, fft.RealInverse{}),
 		weighs("spectrum", volume.Int16, fft.Spectrum{}),
-		{Name: "long inverse fft", Shape: volume.Shape{Z: 1, Y: 2, X: 1 << 14}, In: volume.Complex64, Op: fft.Inverse{Axes: fft.X}, Tolerance: 1e-5},
+		{Name: "long inverse fft", Shape: volume.Shape{Z: 1, Y: 2, X: 1 << 14}, In: volume.Complex64, Op: fft.Inverse{Axes: volume.X}, Tolerance: 1e-5},
 		{Name: "fft shift", Shape: odd, In: volume.Uint8, Op: fft.Shift{}},
 		weighs("convolve by fft", volume.Float32, filter.Convolve{Kernel: a, Method: filter.FFT}),
 		weighs("varying convolution", volume.Float32, varying),
@@ -38,7 +38,7 @@ func fftCases() []Case {
 
 // findShift returns the offset between an image and a rolled copy, and its score.
 func findShift(ctx context.Context, device *compute.Device, src volume.Reader) (check.Image, error) {
-	rolled, err := compute.Run[uint8](ctx, device, src, fft.Shift{Axes: fft.Z | fft.Y})
+	rolled, err := compute.Run[uint8](ctx, device, src, fft.Shift{Axes: volume.Z | volume.Y})
 	if err != nil {
 		return nil, err
 	}

@@ -53,7 +53,7 @@ func measureCases() []Case {
 			return numbers(score), err
 		}),
 		{Name: "max projection", Shape: odd, In: volume.Uint16, Op: measure.Project{}},
-		{Name: "mean projection along x", Shape: odd, In: volume.Float32, Op: measure.Project{Statistic: measure.Mean, Axis: measure.AlongX}, Tolerance: 1e-6},
+		{Name: "mean projection along x", Shape: odd, In: volume.Float32, Op: measure.Project{Statistic: measure.Mean, Axis: volume.X}, Tolerance: 1e-6},
 		{Name: "integral image", Shape: odd, In: volume.Uint16, Op: measure.Integral{}},
 	}
 }

@@ -33,14 +33,14 @@ func networkCases() []Case {
 	}
 	conv := func(in, out, size int) nn.Layer {
 		kernel := volume.Cube(size)
-		return nn.Conv{Channels: out, Kernel: kernel, Padding: volume.Cube(size / 2), Weights: weights(in * out * kernel.Len()), Bias: weights(out)}
+		return nn.Conv{Channels: out, Size: kernel, Padding: volume.Cube(size / 2), Weights: weights(in * out * kernel.Len()), Bias: weights(out)}
 	}
 	two := volume.Cube(2)
 	unet := layers{
 		conv(1, 9, 3), nn.ReLU(),
 		nn.Concat(
 			nn.Sequence(),
-			nn.Sequence(nn.MaxPool{Size: two}, conv(9, 9, 3), nn.ELU(1), nn.ConvTranspose{Channels: 9, Kernel: two, Stride: two, Weights: weights(9 * 9 * 8)}),
+			nn.Sequence(nn.MaxPool{Size: two}, conv(9, 9, 3), nn.ELU(1), nn.ConvTranspose{Channels: 9, Size: two, Stride: two, Weights: weights(9 * 9 * 8)}),
 			nn.Multiply(nn.Sequence(nn.AveragePool{Size: two}, nn.Upsample{Factor: two, Linear: true}), nn.Tanh()),
 		),
 		conv(27, 9, 1), nn.Softmax(),

@@ -26,8 +26,8 @@ func transformsCases() []Case {
 		weighs("warp", volume.Float32, transforms.Warp{Z: field, X: field}),
 		weighs("remap", volume.Float32, transforms.MapCoordinates{Y: field, Edge: volume.Nearest}),
 		weighs("deskew", volume.Float32, transforms.Deskew{Angle: 31.5, Step: 0.4, PixelSize: 0.104, Coverslip: true}),
-		picks("crop, flip, permute and pad", compute.Chain(transforms.Crop{Shape: volume.Shape{X: 100}}, transforms.Flip{Y: true},
-			transforms.Permute{Axes: "yxz"}, transforms.Pad{PowerOfTwo: true, Edge: volume.Reflect})),
+		picks("crop, flip, permute and pad", compute.Chain(transforms.Crop{Shape: volume.Shape{X: 100}}, transforms.Flip{Axes: volume.Y},
+			transforms.Permute{Z: volume.Y, Y: volume.X, X: volume.Z}, transforms.Pad{PowerOfTwo: true, Edge: volume.Reflect})),
 		weighs("bin", volume.Uint16, transforms.Bin{Size: volume.Cube(2)}),
 		picks("downscale", transforms.Downscale{Size: volume.Cube(2)}),
 	}

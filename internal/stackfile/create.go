@@ -27,7 +27,7 @@ type Output interface {
 	Volume(frame, channel int) (volume.Writer, error)
 	// Boxes returns what is to be written of a volume.
 	Boxes(frame, channel int) []volume.Box
-	CommitContext(ctx context.Context) error
+	Commit(ctx context.Context) error
 	Close() error
 }
 
@@ -94,5 +94,3 @@ type tiffOutput struct {
 }
 
 func (o tiffOutput) Boxes(_, _ int) []volume.Box { return []volume.Box{o.shape.Box()} }
-
-func (o tiffOutput) CommitContext(context.Context) error { return o.Commit() }

@@ -36,7 +36,7 @@ func TestSpoolDecodesEachPlaneOnce(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "in.tif")
 		out, err := Create(path, want.Meta, Writing{Compression: compression})
 		stacktest.Must(t, err)
-		stacktest.Must(t, errors.Join(want.Write(out, shape), out.CommitContext(t.Context())))
+		stacktest.Must(t, errors.Join(want.Write(out, shape), out.Commit(t.Context())))
 		in, err := Open(path, Reading{CacheBytes: 100})
 		stacktest.Must(t, err)
 		defer in.Close()

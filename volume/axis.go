@@ -1,0 +1,22 @@
+package volume
+
+import "fmt"
+
+// Axis names an axis of a volume. A field called Axes takes several, as in Y|X; any
+// other takes one. The zero Axis asks for the operation's own default.
+type Axis uint8
+
+// The axes.
+const (
+	Z Axis = 1 << iota
+	Y
+	X
+)
+
+// String returns the axes' letters in lower case, such as "z" or "yx".
+func (a Axis) String() string {
+	if a > Z|Y|X {
+		return fmt.Sprintf("volume.Axis(%d)", uint8(a))
+	}
+	return [...]string{"default", "z", "y", "zy", "x", "zx", "yx", "zyx"}[a]
+}
