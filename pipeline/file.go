@@ -72,9 +72,6 @@ func (f *file) open(work func(*file) error) (err error) {
 	if f.in.SeriesCount > 1 {
 		f.note(fmt.Sprintf("this is series %d of %d, counted from 0; --series picks another", r.Series, f.in.SeriesCount))
 	}
-	for _, text := range f.in.Notes {
-		f.note(text)
-	}
 	f.record = r.record
 	f.record.Input.Name = filepath.Base(f.input)
 	if f.record.Input.Fingerprint, err = fingerprint(f.in.Files...); err != nil {
@@ -88,10 +85,10 @@ func (f *file) open(work func(*file) error) (err error) {
 
 // firstOfSet returns the input that stands for all the files of a multi-file set.
 func (f *file) firstOfSet() string {
-	if !slices.Contains(f.in.Files, f.input) {
+	if !slices.Contains(f.in.Members, f.input) {
 		return f.input
 	}
-	for _, member := range f.in.Files {
+	for _, member := range f.in.Members {
 		if input, listed := f.run.inputs[pathKey(member)]; listed {
 			return input
 		}
@@ -126,7 +123,7 @@ func (f *file) inspect() (exists bool, stale string) {
 	f.record.InPlace = sameFile(f.output, f.input)
 	out, err := stackfile.Open(f.output, stackfile.Reading{})
 	if err != nil {
-		return true, "cannot be read as an image"
+		return true, fmt.Sprintf("cannot be read as an image (%v)", err)
 	}
 	defer out.Close()
 	found, ok := parseRecord(out.Provenance)
@@ -154,8 +151,8 @@ func (f *file) wanted() (bool, error) {
 		return false, nil
 	case len(f.in.Files) > 1 && slices.ContainsFunc(f.in.Files, func(path string) bool { return sameFile(path, f.output) }):
 		return false, existsError(fmt.Sprintf("the output, %s, is one of the files that hold the input", f.output))
-	case f.record.InPlace && f.in.SeriesCount > 1:
-		return false, existsError(fmt.Sprintf("%s is the input, and replacing it would lose all but one of its %d series", f.output, f.in.SeriesCount))
+	case f.record.InPlace && f.in.Besides != "":
+		return false, existsError(fmt.Sprintf("%s is the input, and replacing it would lose %s", f.output, f.in.Besides))
 	case !f.run.Overwrite:
 		return false, existsError(fmt.Sprintf("%s exists and %s; --overwrite replaces it", f.output, stale))
 	}

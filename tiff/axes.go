@@ -69,6 +69,23 @@ func (a axes) fit(count int, fallback byte, path string) (axes, error) {
 	return fitted, nil
 }
 
+// checkAgainst fails if the user took a stack's planes for frames, or the like.
+func (a axes) checkAgainst(meta volume.Metadata, path string) error {
+	found := axes{{'T', meta.Frames}, {'C', meta.Channels}, {'Z', meta.Shape.Z}}
+	unnamed := func(name byte) bool {
+		return found.size(name) > 1 && !slices.ContainsFunc(a, func(dim axis) bool { return dim.name == name })
+	}
+	for _, dim := range a {
+		size := found.size(dim.name)
+		// The samples of a pixel multiply the channels.
+		otherSize := dim.size > 0 && size != dim.size && (dim.name != 'C' || size%dim.size != 0)
+		if otherSize || dim.size == 0 && size == 1 && (unnamed('T') || unnamed('Z')) {
+			return fmt.Errorf("%w: the axes are given as %v, and %s labels its pages as %v", volume.ErrInvalid, a, path, found)
+		}
+	}
+	return nil
+}
+
 func (a axes) String() string {
 	var text []byte
 	for _, dim := range a {

@@ -65,7 +65,8 @@ func readImageJ(c *container, description string, req request) (*stack, error) {
 	if err == nil && images > float64(len(listed)) {
 		pages, err = impliedRun(c, listed, images)
 	}
-	if err == nil && !labelled {
+	// ImageJ calls the pages of any stack slices, unless it was told otherwise.
+	if err == nil && (!labelled || order.size('Z') == pages.count) {
 		order, err = req.axes.fit(pages.count, 'Z', c.path)
 	}
 	if err != nil {

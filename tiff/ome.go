@@ -3,7 +3,6 @@ package tiff
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,20 +36,24 @@ func readOME(c *container, description string, req request) (*stack, error) {
 	if len(set.doc.Images) == 0 {
 		return nil, c.errorf("its OME-XML describes no image; %w", errStale)
 	}
-	if err := req.checkSeries(c, len(set.doc.Images)); err != nil {
-		return nil, err
+	images, members, err := set.ownImages()
+	if err == nil {
+		err = req.checkSeries(c, len(images))
 	}
-	files, err := set.listFiles()
 	if err != nil {
 		return nil, err
 	}
-	image := set.doc.Images[req.series]
+	image := images[req.series]
 	s, err := set.arrange(image.Pixels)
 	if err != nil {
 		return nil, err
 	}
 	px := image.Pixels
-	s.files, s.seriesCount, s.meta.Provenance = files, len(set.doc.Images), image.Description
+	s.seriesCount, s.meta.Provenance = len(images), image.Description
+	s.files = slices.Compact(slices.Sorted(slices.Values(append(members, set.docPath))))
+	if s.members, s.partial = members, len(images) < len(set.doc.Images); !s.partial {
+		s.members = s.files
+	}
 	length := func(value, unit string) float64 { return units.Micrometres(parseNumber(value), cmp.Or(unit, "um")) }
 	s.meta.Spacing = volume.Vec{
 		Z: length(px.PhysicalSizeZ, px.PhysicalSizeZUnit),
@@ -115,29 +118,78 @@ func differ(a, b string) bool {
 	return a != "" && b != "" && !strings.EqualFold(a, b)
 }
 
-func (set *omeSet) listFiles() ([]string, error) {
-	named := map[omeFile]bool{}
+// ownImages returns the images that have planes in the opened file, those that share
+// a file with them in turn, and the sorted paths of these files. So where each
+// stage position has files of its own, a file stands for its own position.
+func (set *omeSet) ownImages() (images []omeImage, paths []string, err error) {
+	holders, err := set.holders()
+	if err != nil {
+		return nil, nil, err
+	}
+	held := map[string][]int{}
+	for i, files := range holders {
+		for _, path := range files {
+			held[path] = append(held[path], i)
+		}
+	}
+	if held[set.opened.path] == nil {
+		return nil, nil, set.opened.errorf("its OME-XML places every plane in other files: it may have been renamed; %w", errStale)
+	}
+	paths = []string{set.opened.path}
+	reached, own := map[string]bool{set.opened.path: true}, make([]bool, len(holders))
+	for next := 0; next < len(paths); next++ {
+		for _, image := range held[paths[next]] {
+			if own[image] {
+				continue
+			}
+			own[image] = true
+			for _, path := range holders[image] {
+				if !reached[path] {
+					reached[path], paths = true, append(paths, path)
+				}
+			}
+		}
+	}
+	for i, image := range set.doc.Images {
+		if own[i] {
+			images = append(images, image)
+		}
+	}
+	slices.Sort(paths)
+	return images, paths, nil
+}
+
+// holders returns the files that have planes of each image.
+func (set *omeSet) holders() ([][]string, error) {
 	names := map[string]bool{}
 	set.uuidName = map[string]string{}
 	for _, image := range set.doc.Images {
 		for _, data := range image.Pixels.TiffData {
-			named[data.UUID], names[data.UUID.FileName] = true, true
-			if data.UUID.FileName != "" {
+			if names[data.UUID.FileName] = true; data.UUID.FileName != "" {
 				set.uuidName[data.UUID.UUID] = data.UUID.FileName
 			}
 		}
 	}
 	// Micro-Manager gives the document no UUID by which to know a renamed file.
 	set.oneFile = set.ownUUID == "" && len(names) == 1 && set.docPath == set.opened.path
-	paths := map[string]bool{set.opened.path: true, set.docPath: true}
-	for file := range named {
-		path, err := set.pathOf(file)
-		if err != nil {
-			return nil, err
+	holders := make([][]string, len(set.doc.Images))
+	for i, image := range set.doc.Images {
+		seen := map[omeFile]bool{}
+		for _, data := range image.Pixels.TiffData {
+			if seen[data.UUID] {
+				continue
+			}
+			path, err := set.pathOf(data.UUID)
+			if err != nil {
+				return nil, err
+			}
+			seen[data.UUID], holders[i] = true, append(holders[i], path)
 		}
-		paths[path] = true
+		if holders[i] == nil {
+			holders[i] = []string{set.docPath}
+		}
 	}
-	return slices.Sorted(maps.Keys(paths)), nil
+	return holders, nil
 }
 
 func (set *omeSet) pathOf(file omeFile) (string, error) {

@@ -87,7 +87,7 @@ func omeRoot(text string) (uuid string, ok bool) {
 }
 
 func hasOMEName(path string) bool {
-	return strings.EqualFold(filepath.Ext(strings.TrimSuffix(path, filepath.Ext(path))), ".ome")
+	return strings.EqualFold(filepath.Ext(stem(path)), ".ome")
 }
 
 func isOME(description string) bool {

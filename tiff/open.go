@@ -1,6 +1,7 @@
 package tiff
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +25,8 @@ type OpenOptions struct {
 	// It lists some of the letters T, C and Z, slowest first, in either case and
 	// optionally followed by YX: "T" or "tyx" for a time series. All but one letter
 	// need a length, as in "TZ20C2" or "t,z=20,c=2", unless the file gives the
-	// lengths. A file that labels its pages keeps its labels.
+	// lengths. A file that labels its pages keeps its labels, and is refused if they
+	// contradict Axes. The slices of an ImageJ stack with no other axis count as unlabelled.
 	Axes string
 	// CacheBytes bounds the memory for decoded strips or tiles of which a read took
 	// only a part. The default is 64 MiB.
@@ -91,7 +93,7 @@ func openStack(path string, req request) (*stack, *source, error) {
 		s, err = readPlain(c, req)
 	}
 	if err == nil {
-		err = s.finish(c)
+		err = cmp.Or(s.finish(c), req.axes.checkAgainst(s.meta, c.path))
 	}
 	if err != nil {
 		c.park()
@@ -119,7 +121,8 @@ func (f *File) StoredType() string { return f.stack.storedType }
 func (f *File) SeriesCount() int { return f.stack.seriesCount }
 
 // Files returns the sorted paths of all the files in the set, over all its
-// series. Every member of a set gives the same list.
+// series, and of the one that has its metadata. Every member of a set gives the same
+// list. Images that share OME-XML but no file, as stage positions may, are separate sets.
 func (f *File) Files() []string { return slices.Clone(f.stack.files) }
 
 // Volume returns one frame of one channel, both counted from 0. The Reader is
@@ -152,6 +155,11 @@ func (r *reader) Info() volume.Info { return r.file.stack.meta.Info }
 
 // CompressedUnit lets batches avoid decoding a strip again for every tile.
 func (r *reader) CompressedUnit() volume.Shape { return r.file.stack.unit }
+
+// Set lets batches do a set once, and spare a file whose metadata other sets may need.
+func (r *reader) Set() (members []string, partial bool) {
+	return slices.Clone(r.file.stack.members), r.file.stack.partial
+}
 
 func (r *reader) ReadBox(ctx context.Context, box volume.Box, dst []byte) error {
 	f, info := r.file, r.Info()

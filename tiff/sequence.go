@@ -19,6 +19,9 @@ import (
 // left out. All must have one shape and type. Unless [OpenOptions].Axes says
 // otherwise, they are planes along Z, or frames if each is itself a stack.
 // Calibration and channel names are those of the first file.
+//
+// Names that suggest a missing file, a stray one, or a second axis are an error,
+// unless Axes gives every length.
 func OpenSequence(folder string, options *OpenOptions) (*File, error) {
 	req, err := newRequest(options)
 	if err != nil {
@@ -29,9 +32,10 @@ func OpenSequence(folder string, options *OpenOptions) (*File, error) {
 		return nil, err
 	}
 	var parts []*stack
-	files := map[string]bool{}
+	var names []string
+	files, taken := map[string]bool{}, map[string]bool{}
 	for _, path := range paths {
-		if files[path] { // a member of a set that is already open
+		if taken[path] { // a member of a set that is already open
 			continue
 		}
 		part, src, err := openStack(path, request{series: req.series})
@@ -39,12 +43,15 @@ func OpenSequence(folder string, options *OpenOptions) (*File, error) {
 			return nil, err
 		}
 		src.park()
-		parts = append(parts, part)
+		parts, names = append(parts, part), append(names, filepath.Base(path))
 		if got, want := part.extent(), parts[0].extent(); got != want {
 			return nil, src.errorf("it has %s, and %s, the first of the sequence, has %s", got, paths[0], want)
 		}
 		for _, file := range part.files {
 			files[file] = true
+		}
+		for _, file := range part.members {
+			taken[file] = true
 		}
 	}
 	along := byte('Z')
@@ -55,8 +62,13 @@ func OpenSequence(folder string, options *OpenOptions) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	if flaw := namingFlaw(names, len(order) > 1); flaw != "" && !slices.Equal(req.axes, order) {
+		return nil, fmt.Errorf("%w: %s: %s; if these are the right files, give the axes with every length, such as %v",
+			volume.ErrBadFile, folder, flaw, order)
+	}
 	s := join(parts, order)
 	s.files = slices.Sorted(maps.Keys(files))
+	s.members = s.files
 	if err := s.meta.Validate(); err != nil {
 		return nil, fmt.Errorf("%s: %w", folder, err)
 	}

@@ -17,7 +17,10 @@ type stack struct {
 	meta        volume.Metadata
 	storedType  string
 	seriesCount int
-	files       []string
+	// files is all that the set needs, and members those whose Open gives this stack.
+	files, members []string
+	// partial says that the metadata also describes images in other files.
+	partial bool
 	// unit is the size of the compressed strips or tiles, if there are any.
 	unit volume.Shape
 	// read fills dst from the volume at frame t and channel c.
@@ -78,7 +81,7 @@ func microManagerKind(c *container) string {
 
 func (s *stack) finish(c *container) error {
 	if s.files == nil {
-		s.files = []string{c.path}
+		s.files, s.members = []string{c.path}, []string{c.path}
 	}
 	s.seriesCount = max(s.seriesCount, 1)
 	s.meta.ChannelNames = chunk.Names(s.meta.ChannelNames, s.meta.Channels)

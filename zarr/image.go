@@ -119,6 +119,10 @@ func openImage(folder, userAxes string) (*level, volume.Metadata, error) {
 	if meta.Validate() != nil || product(l.sizes[:2]) > maxVolumes || product(a.shape) > 1<<50 {
 		return nil, meta, badFile(a.folder, "its shape %v is over the limits", a.shape)
 	}
+	given := strings.ToLower(userAxes)
+	if t, z := strings.Contains(given, "t"), strings.Contains(given, "z"); t && !z && meta.Frames == 1 && meta.Shape.Z > 1 || z && !t && meta.Shape.Z == 1 && meta.Frames > 1 {
+		return nil, meta, fmt.Errorf("%w: the axes are given as %s, and %s names its own, with %d frames of %d planes", volume.ErrInvalid, userAxes, folder, meta.Frames, meta.Shape.Z)
+	}
 	if err := calibrate(&meta, image, dimensions); err != nil {
 		return nil, meta, badFile(folder, "%w", err)
 	}

@@ -38,9 +38,6 @@ func (a *app) infoCommand() *cobra.Command {
 			return err
 		}
 		defer in.Close()
-		for _, note := range in.Notes {
-			a.notef("%s", note)
-		}
 		info := describeImage(in)
 		if *withStats {
 			if info.Stats, err = a.measureStack(cmd.Context(), in); err != nil {

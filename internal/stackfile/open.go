@@ -3,7 +3,9 @@ package stackfile
 
 import (
 	"cmp"
+	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/voxcl/voxcl/internal/chunk"
 	"github.com/voxcl/voxcl/internal/step"
@@ -31,8 +33,10 @@ type Input struct {
 	SeriesCount int
 	// Files lists the files that hold the image, or the one folder of an OME-Zarr.
 	Files []string
-	// Notes are for the user: what may be wrong with the image, although it can be read.
-	Notes []string
+	// Members are those of Files that open as this image.
+	Members []string
+	// Besides says what Files hold that is not part of the image, or is "".
+	Besides string
 
 	file       file
 	cacheBytes int64
@@ -73,7 +77,11 @@ func open(path string, how Reading) (*Input, error) {
 		if err != nil {
 			return nil, err
 		}
-		return inputOf(f), nil
+		in := inputOf(f)
+		if _, err := os.Stat(filepath.Join(path, "labels")); err == nil {
+			in.Besides = "its labels"
+		}
+		return in, nil
 	case info.IsDir() && how.Sequence:
 		openTIFF = tiff.OpenSequence
 	case info.IsDir():
@@ -86,8 +94,12 @@ func open(path string, how Reading) (*Input, error) {
 		return nil, err
 	}
 	in := inputOf(f)
-	if how.Sequence {
-		in.Notes = sequenceNotes(in.Files, how.Axes != "")
+	first, err := f.Volume(0, 0)
+	if set, ok := first.(interface{ Set() ([]string, bool) }); ok && err == nil {
+		var partial bool
+		if in.Members, partial = set.Set(); partial {
+			in.Besides = "its metadata for the images in other files"
+		}
 	}
 	return in, nil
 }
@@ -103,8 +115,12 @@ type file interface {
 }
 
 func inputOf(f file) *Input {
-	return &Input{
+	in := &Input{
 		Stack:      step.Stack{Metadata: f.Metadata(), Volume: f.Volume},
-		StoredType: f.StoredType(), SeriesCount: f.SeriesCount(), Files: f.Files(), file: f,
+		StoredType: f.StoredType(), SeriesCount: f.SeriesCount(), Files: f.Files(), Members: f.Files(), file: f,
 	}
+	if in.SeriesCount > 1 {
+		in.Besides = fmt.Sprintf("all but one of its %d series", in.SeriesCount)
+	}
+	return in
 }

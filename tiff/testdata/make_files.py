@@ -169,6 +169,13 @@ def ome() -> None:
     positions = [ome_image(f'<TiffData IFD="{i}"/><TiffData IFD="{i + 2}" FirstZ="1"/>', channels=1) for i in range(2)]
     path = expect("positions.ome.tif", data[:, 1], "ZYX", **facts, series=1, series_count=2)
     write(path, data, ome_xml("".join(positions)))
+    stages = ome_image(ome_member(0, "pos0.ome.tif", "a"), channels=1)
+    stages += ome_image(ome_member(0, "pos1.ome.tif", "b"), ome_member(1, "pos1_1.ome.tif", "c"))
+    pointer = '<BinaryOnly MetadataFile="pos0.ome.tif" UUID="urn:uuid:a"/>'
+    write(expect("stages/pos0.ome.tif", data[0], "ZYX", **facts), data[0], ome_xml(stages, "a"))
+    write(expect("stages/pos1.ome.tif", data[::-1], "CZYX", **facts), data[1], ome_xml(pointer, "b"))
+    write(expect("stages/pos1_1.ome.tif", data[::-1], "CZYX", **facts), data[0], ome_xml(stages, "c"))
+    write(refuse("member_renamed.ome.tif", "renamed"), data[1], ome_xml(pair))
 
 
 def shaped() -> None:
@@ -267,7 +274,7 @@ def sequences() -> None:
     data = noise("uint8", 4, 2, 3, 5)
     for folder, parts, axes in ("planes", data[:, 0], "ZYX"), ("stacks", data, "TZYX"):
         expect(folder, parts, axes).mkdir()
-        for name, part in zip(["s_1.tif", "S_02.TIFF", "s_10.tif", "s_100000000000000000000.tif"], parts, strict=True):
+        for name, part in zip(["s_8.tif", "S_09.TIFF", "s_10.tif", "s_11.tif"], parts, strict=True):
             tifffile.imwrite(FILES / folder / name, part, **GREY)
         (FILES / folder / "._s_1.tif").write_text("a side file")
         (FILES / folder / "notes.txt").write_text("not a plane")
