@@ -123,7 +123,7 @@ func (k Kernel) run(x *engine.Exec, in, out engine.Tile, shape volume.Shape, own
 		return err
 	}
 	size := out.Shape()
-	grid := engine.Grid{Items: [3]int{size.X, size.Y, size.Z}, Group: [3]int{32, min(x.MaxGroup/32, 4), 1}}
+	grid := engine.Grid{Items: [3]int{size.X, size.Y, size.Z}, Group: x.FitGroup([3]int{32, 4, 1})}
 	args := []engine.Arg{in, out, engine.Int4(size), engine.Int4(out.Box.Min), engine.Int4(k.Halo), engine.Int4(shape), table, fill, flag}
 	if err := x.Launch(k.Program.source, k.Name, grid, append(args, own...)...); err != nil {
 		return err

@@ -73,8 +73,7 @@ func (g Grid) resolve(traits engine.Traits) (grid engine.Grid, err error) {
 			return grid, engine.Invalidf("groups of %v do not divide %v items", g.Group, g.Items)
 		}
 		if g.Group == (volume.Shape{}) {
-			const deepest = 64 // NVIDIA's limit in dimension 2
-			for group = min(room, [3]int{room, room, deepest}[dimension]); max(items, 1)%group != 0; {
+			for group = min(room, traits.MaxGroupAlong[dimension]); max(items, 1)%group != 0; {
 				group--
 			}
 			room /= group

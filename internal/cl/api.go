@@ -30,7 +30,9 @@ const (
 	releaseKernel           function = 37
 	setKernelArg            function = 38
 	getKernelInfo           function = 39
+	getKernelWorkGroupInfo  function = 40
 	waitForEvents           function = 41
+	getEventInfo            function = 42
 	releaseEvent            function = 44
 	getEventProfilingInfo   function = 45
 	flush                   function = 46
@@ -65,6 +67,8 @@ var functionNames = [...]string{
 	releaseKernel:           "clReleaseKernel",
 	setKernelArg:            "clSetKernelArg",
 	getKernelInfo:           "clGetKernelInfo",
+	getKernelWorkGroupInfo:  "clGetKernelWorkGroupInfo",
+	getEventInfo:            "clGetEventInfo",
 	waitForEvents:           "clWaitForEvents",
 	releaseEvent:            "clReleaseEvent",
 	getEventProfilingInfo:   "clGetEventProfilingInfo",
@@ -88,7 +92,8 @@ type api struct {
 }
 
 // call returns the function's raw result. No call passes a float by value, so
-// integer registers are enough.
+// integer registers are enough. Apple's arm64 packs the arguments after the eighth,
+// which changes nothing while no two narrow ones are neighbours there.
 //
 //go:uintptrescapes
 func (a *api) call(f function, args ...uintptr) uintptr {
@@ -134,6 +139,17 @@ func (a *api) text(f function, query ...uintptr) (string, error) {
 	pin.Pin(&text[0])
 	err := a.check(f, append(query, *size, uintptr(unsafe.Pointer(&text[0])), 0)...)
 	return string(text[:*size-1]), err
+}
+
+// number calls one of the clGet…Info functions for an unsigned integer. A narrower
+// answer fills the low bytes: every supported system is little-endian.
+func (a *api) number(f function, query ...uintptr) (int64, error) {
+	value := new(int64)
+	var pin runtime.Pinner
+	pin.Pin(value)
+	defer pin.Unpin()
+	err := a.check(f, append(query, 8, uintptr(unsafe.Pointer(value)), 0)...)
+	return *value, err
 }
 
 var sharedThread = sync.OnceValue(func() chan<- func() {

@@ -25,6 +25,8 @@ type Device struct {
 	ExactDivision                       bool
 	Memory, MaxAllocation, LocalMemory  int64
 	ComputeUnits, MaxGroup, FloatVector int
+	// MaxGroupAlong bounds a group in each dimension.
+	MaxGroupAlong [3]int
 	// NVIDIAMajor is the major compute capability of an NVIDIA GPU, and otherwise 0.
 	NVIDIAMajor int
 }
@@ -37,6 +39,7 @@ func (d *Device) describe() error {
 		deviceType          = 0x1000
 		maxComputeUnits     = 0x1002
 		maxWorkGroupSize    = 0x1004
+		maxWorkItemSizes    = 0x1005
 		preferredFloatWidth = 0x100A
 		maxMemAllocSize     = 0x1010
 		singleFPConfig      = 0x101B
@@ -59,21 +62,26 @@ func (d *Device) describe() error {
 		}
 		return strings.TrimSpace(strings.TrimRight(value, "\x00"))
 	}
-	// Narrower answers fill the low bytes: every supported system is little-endian.
 	number := func(query uintptr) int64 {
-		value := new(int64)
-		if err := d.platform.api.check(getDeviceInfo, d.handle, query, 8, uintptr(unsafe.Pointer(value)), 0); err != nil {
+		value, err := d.platform.api.number(getDeviceInfo, d.handle, query)
+		if err != nil {
 			failure = err
 		}
-		return *value
+		return value
 	}
 	d.Name, d.Vendor = text(deviceName), text(deviceVendor)
 	d.Driver, d.Version = text(driverVersion), text(deviceVersion)
 	d.Extensions = strings.Fields(text(deviceExtensions))
 	d.CPU = number(deviceType)&typeCPU != 0 && !d.Simulated
-	d.SharesHostMemory = number(hostUnifiedMemory) != 0
+	unified, _ := d.platform.api.number(getDeviceInfo, d.handle, hostUnifiedMemory) // deprecated since OpenCL 2.0
+	d.SharesHostMemory = unified != 0 || d.CPU
 	d.Memory, d.MaxAllocation, d.LocalMemory = number(globalMemSize), number(maxMemAllocSize), number(localMemSize)
 	d.ComputeUnits, d.MaxGroup = int(number(maxComputeUnits)), int(number(maxWorkGroupSize))
+	along := new([16]int) // there may be more than three dimensions
+	if err := d.platform.api.check(getDeviceInfo, d.handle, maxWorkItemSizes, unsafe.Sizeof(*along), uintptr(unsafe.Pointer(along)), 0); err != nil {
+		failure = err
+	}
+	d.MaxGroupAlong = [3]int(along[:])
 	d.FloatVector = int(number(preferredFloatWidth))
 	if d.Has("cl_nv_device_attribute_query") {
 		const computeCapabilityMajor = 0x4000

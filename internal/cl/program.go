@@ -1,6 +1,7 @@
 package cl
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"unsafe"
@@ -8,8 +9,8 @@ import (
 
 // Program is compiled OpenCL C.
 type Program struct {
-	api    *api
-	handle uintptr
+	api            *api
+	device, handle uintptr
 }
 
 // Build compiles source. If the compiler rejects it, the [Error] has the log.
@@ -20,7 +21,7 @@ func (c *Context) Build(source, options string) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	program := &Program{c.api, handle}
+	program := &Program{c.api, c.device, handle}
 	err = c.api.check(buildProgram, handle, 1, uintptr(unsafe.Pointer(&c.device)), uintptr(unsafe.Pointer(cString(options))), 0, 0)
 	if failure, ok := errors.AsType[*Error](err); ok {
 		const buildLog = 0x1183
@@ -39,6 +40,9 @@ func (p *Program) Release() { p.api.call(releaseProgram, p.handle) }
 type Kernel struct {
 	api    *api
 	handle uintptr
+	// MaxGroup is below the device's where the kernel takes many registers.
+	// LocalMemory is the bytes that it takes apart from its arguments.
+	MaxGroup, LocalMemory int
 }
 
 // Kernel makes a new instance of the named function.
@@ -47,7 +51,15 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Kernel{p.api, handle}, nil
+	const workGroupSize, localMemSize = 0x11B0, 0x11B2
+	group, groupErr := p.api.number(getKernelWorkGroupInfo, handle, p.device, workGroupSize)
+	local, localErr := p.api.number(getKernelWorkGroupInfo, handle, p.device, localMemSize)
+	kernel := &Kernel{p.api, handle, int(group), int(local)}
+	if err := cmp.Or(groupErr, localErr); err != nil {
+		kernel.Release()
+		return nil, err
+	}
+	return kernel, nil
 }
 
 // SetValue passes a scalar, vector or struct by value.

@@ -24,6 +24,8 @@ type Traits struct {
 	NVIDIAMajor int
 	// LocalMemory is in bytes, and VectorWidth, the kernels' VW, in floats.
 	LocalMemory, MaxGroup, ComputeUnits, VectorWidth int
+	// MaxGroupAlong bounds a group in each dimension.
+	MaxGroupAlong [3]int
 }
 
 // Config says which device to open, and how.
@@ -45,6 +47,10 @@ type Config struct {
 type Testing struct {
 	// AsGPU runs the kernels and transfers meant for GPUs, within NVIDIA's limits.
 	AsGPU bool
+	// Small holds launches to the limits of the smallest devices in use: as a GPU,
+	// AMD's and Apple's, and otherwise Apple's CPU device. It also turns off the
+	// code that is for NVIDIA alone.
+	Small bool
 	// NoDoubles hides an OpenCL device's float64.
 	NoDoubles bool
 	// MaxAllocation lowers the size of the largest buffer.
@@ -108,18 +114,27 @@ func traitsOf(config Config) Traits {
 		return Traits{Go: true, Doubles: true, ComputeUnits: runtime.GOMAXPROCS(0)}
 	}
 	traits := Traits{
-		GPU:          !device.CPU && !device.Simulated,
-		NVIDIA:       strings.Contains(device.Vendor, "NVIDIA"),
-		Doubles:      device.Has("cl_khr_fp64") && !config.Testing.NoDoubles,
-		LocalMemory:  int(device.LocalMemory),
-		MaxGroup:     device.MaxGroup,
-		ComputeUnits: device.ComputeUnits,
-		VectorWidth:  4,
-		NVIDIAMajor:  device.NVIDIAMajor,
+		GPU:           !device.CPU && !device.Simulated,
+		NVIDIA:        strings.Contains(device.Vendor, "NVIDIA"),
+		Doubles:       device.Has("cl_khr_fp64") && !config.Testing.NoDoubles,
+		LocalMemory:   int(device.LocalMemory),
+		MaxGroup:      device.MaxGroup,
+		MaxGroupAlong: device.MaxGroupAlong,
+		ComputeUnits:  device.ComputeUnits,
+		VectorWidth:   4,
+		NVIDIAMajor:   device.NVIDIAMajor,
 	}
 	if config.Testing.AsGPU {
 		traits.GPU = true
-		traits.LocalMemory, traits.MaxGroup = min(traits.LocalMemory, 48<<10), min(traits.MaxGroup, 1024)
+		traits.lower(48<<10, [3]int{1024, 1024, 64})
+	}
+	if config.Testing.Small {
+		traits.NVIDIA, traits.NVIDIAMajor = false, 0
+		traits.lower(32<<10, [3]int{256, 256, 256})
+	}
+	// Apple's CPU device reports groups of 1024, and allows no kernel more than 128.
+	if !traits.GPU && (config.Testing.Small || device.Platform == "Apple") {
+		traits.lower(32<<10, [3]int{128, 1, 1})
 	}
 	for !traits.GPU && traits.VectorWidth < min(device.FloatVector, 16) {
 		traits.VectorWidth *= 2

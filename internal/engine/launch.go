@@ -69,11 +69,14 @@ func (x *Exec) Launch(p Program, name string, grid Grid, args ...Arg) error {
 		local[i] = max(grid.Group[i], 1)
 		global[i] = CeilDiv(max(grid.Items[i], 1), local[i]) * local[i]
 	}
-	if group := local[0] * local[1] * local[2]; group > x.MaxGroup {
-		return fmt.Errorf("%w: kernel %s needs groups of %d items, and the limit is %d", ErrUnsupported, name, group, x.MaxGroup)
+	if err := x.checkGroup(name, local); err != nil {
+		return err
 	}
 	kernel, err := x.kernel(p, name)
 	if err != nil {
+		return err
+	}
+	if err := x.checkKernel(name, kernel, local, args); err != nil {
 		return err
 	}
 	for i, arg := range args {

@@ -4,6 +4,7 @@
 //
 //	VOXCL_TEST_DEVICE    the OpenCL device, as for compute.Open (default: auto)
 //	VOXCL_TEST_BACKENDS  some of go,opencl,as-gpu (default: all)
+//	VOXCL_TEST_SMALL     those of opencl,as-gpu that get a small device's limits, or none (default: as-gpu)
 //	VOXCL_TEST_STRICT=1  a missing device or tool fails the test instead of skipping it
 //	VOXCL_TEST_LONG=1    also run the tests that take minutes or gigabytes
 //
@@ -88,6 +89,17 @@ func Backends() []string {
 	})
 }
 
+func isSmall(t T, backend string) bool {
+	t.Helper()
+	names := strings.Split(cmp.Or(os.Getenv("VOXCL_TEST_SMALL"), AsGPU), ",")
+	for _, name := range names {
+		if name != OpenCL && name != AsGPU && name != "none" {
+			t.Fatalf("VOXCL_TEST_SMALL names %q, which is no OpenCL back end", name)
+		}
+	}
+	return slices.Contains(names, backend)
+}
+
 func open(t T, backend string, adjust func(*engine.Config)) *compute.Device {
 	t.Helper()
 	var config engine.Config
@@ -104,7 +116,7 @@ func open(t T, backend string, adjust func(*engine.Config)) *compute.Device {
 	default:
 		t.Fatalf("unknown back end %q", backend)
 	}
-	config.Testing = engine.Testing{AsGPU: backend == AsGPU, Strict: true}
+	config.Testing = engine.Testing{AsGPU: backend == AsGPU, Small: isSmall(t, backend), Strict: true}
 	if adjust != nil {
 		adjust(&config)
 	}

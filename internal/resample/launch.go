@@ -16,7 +16,7 @@ func itemRuns(device engine.Traits) (run volume.Shape, group [3]int) {
 	if device.GPU {
 		return volume.Shape{Z: 32, Y: 1, X: 1}, [3]int{16, min(device.MaxGroup, groupSize) / 16, 1}
 	}
-	return volume.Shape{Z: 1, Y: 1, X: 64}, [3]int{1, 8, 4}
+	return volume.Shape{Z: 1, Y: 1, X: 64}, device.FitGroup([3]int{1, 8, 4})
 }
 
 // gridOf returns the grid of items that each make a box of size run.
