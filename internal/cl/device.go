@@ -1,6 +1,7 @@
 package cl
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unsafe"
@@ -27,7 +28,9 @@ type Device struct {
 	ComputeUnits, MaxGroup, FloatVector int
 	// MaxGroupAlong bounds a group in each dimension.
 	MaxGroupAlong [3]int
-	// NVIDIAMajor is the major compute capability of an NVIDIA GPU, and otherwise 0.
+	// NVIDIA is set for that maker's own driver, not for Mesa's or Apple's on its GPUs.
+	NVIDIA bool
+	// NVIDIAMajor is the major compute capability under that driver, and otherwise 0.
 	NVIDIAMajor int
 }
 
@@ -45,14 +48,17 @@ func (d *Device) describe() error {
 		singleFPConfig      = 0x101B
 		globalMemSize       = 0x101F
 		localMemSize        = 0x1023
+		endianLittle        = 0x1026
+		deviceAvailable     = 0x1027
+		compilerAvailable   = 0x1028
 		deviceName          = 0x102B
 		deviceVendor        = 0x102C
 		driverVersion       = 0x102D
 		deviceVersion       = 0x102F
 		deviceExtensions    = 0x1030
 		hostUnifiedMemory   = 0x1035
+		languageVersion     = 0x103D
 		exactDivision       = 1 << 7
-		typeCPU             = 1 << 1
 	)
 	var failure error
 	text := func(query uintptr) string {
@@ -83,12 +89,20 @@ func (d *Device) describe() error {
 	}
 	d.MaxGroupAlong = [3]int(along[:])
 	d.FloatVector = int(number(preferredFloatWidth))
-	if d.Has("cl_nv_device_attribute_query") {
+	d.NVIDIA = strings.HasPrefix(d.Platform, "NVIDIA")
+	if d.NVIDIA && d.Has("cl_nv_device_attribute_query") {
 		const computeCapabilityMajor = 0x4000
 		d.NVIDIAMajor = int(number(computeCapabilityMajor))
 	}
 	d.ExactDivision = number(singleFPConfig)&exactDivision != 0
 	d.identify()
+	offered := abilities{
+		kind: number(deviceType), floats: number(singleFPConfig), language: text(languageVersion),
+		available: number(deviceAvailable) != 0, compiles: number(compilerAvailable) != 0, littleEndian: number(endianLittle) != 0,
+	}
+	if lack := offered.lack(); failure == nil && lack != "" {
+		return fmt.Errorf("%s (%s) %s", d.Name, d.Platform, lack)
+	}
 	return failure
 }
 
@@ -96,6 +110,8 @@ func (d *Device) describe() error {
 type Context struct {
 	api            *api
 	device, handle uintptr
+	// reportsFaults is set if a command's failure also fails the next wait.
+	reportsFaults bool
 }
 
 // Open creates a context on the device.
@@ -108,7 +124,7 @@ func (d *Device) Open() (*Context, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Context{api, d.handle, handle}, nil
+	return &Context{api, d.handle, handle, d.NVIDIA}, nil
 }
 
 // Release frees the context once everything made from it is released.

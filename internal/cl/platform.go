@@ -3,11 +3,14 @@ package cl
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"unsafe"
+
+	"golang.org/x/sys/cpu"
 )
 
 // nvidiaDriver is often installed in containers and on cloud images without
@@ -21,10 +24,14 @@ type platform struct {
 	handle uintptr
 }
 
-// Devices lists every OpenCL device. If there is none, the error says why.
+// Devices lists every OpenCL device that can run the kernels. If there is none, the error says why.
 func Devices() ([]*Device, error) { return systemDevices() }
 
 var systemDevices = sync.OnceValues(func() ([]*Device, error) {
+	// Flags are 64 bits wide on every system, and are passed here as one word.
+	if bits.UintSize != 64 || cpu.IsBigEndian {
+		return nil, errors.New("OpenCL is used only by 64-bit, little-endian programs")
+	}
 	return discover(loaderName(), nvidiaDriver)
 })
 
@@ -95,6 +102,9 @@ func registeredPlatforms(loader string) ([]platform, error) {
 // unregisteredPlatforms asks a driver for its platforms as a loader would. Their
 // entry points come from the dispatch table, so this works with no loader at all.
 func unregisteredPlatforms(driver string) []platform {
+	if runtime.GOOS != "linux" {
+		return nil // macOS would look for the library in the working directory
+	}
 	library, err := openLibrary(driver)
 	if err != nil {
 		return nil

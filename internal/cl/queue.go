@@ -1,6 +1,7 @@
 package cl
 
 import (
+	"cmp"
 	"runtime"
 	"unsafe"
 )
@@ -40,7 +41,8 @@ func (b *Buffer) Release() { b.api.call(releaseMemObject, b.handle) }
 type Queue struct {
 	api    *api
 	handle uintptr
-	timer  Timer // nil unless the queue is timed
+	timer  Timer  // nil unless the queue is timed
+	watch  *watch // nil if the driver reports faults by itself
 }
 
 // NewQueue creates an in-order queue.
@@ -51,14 +53,25 @@ func (c *Context) newQueue(properties uintptr, timer Timer) (*Queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Queue{c.api, handle, timer}, nil
+	queue := &Queue{api: c.api, handle: handle, timer: timer}
+	if !c.reportsFaults {
+		queue.watch = &watch{api: c.api}
+	}
+	return queue, nil
 }
 
 // Release frees the queue once its commands have run.
-func (q *Queue) Release() { q.api.call(releaseCommandQueue, q.handle) }
+func (q *Queue) Release() {
+	q.watch.release()
+	q.api.call(releaseCommandQueue, q.handle)
+}
 
-// Finish waits for every command given so far.
-func (q *Queue) Finish() error { return q.api.check(finish, q.handle) }
+// Finish waits for every command given so far. Like every wait, it fails if any
+// earlier command did.
+func (q *Queue) Finish() error {
+	finished := q.api.check(finish, q.handle)
+	return cmp.Or(q.watch.failure(), finished)
+}
 
 // Launch queues a kernel. Each global size is a multiple of its local size.
 func (q *Queue) Launch(k *Kernel, global, local [3]int) error {
@@ -97,7 +110,8 @@ func (q *Queue) transfer(command Command, f function, buffer *Buffer, offset int
 func (q *Queue) await(command Command, bytes int64, event *uintptr) error {
 	defer q.api.call(releaseEvent, *event)
 	flushed := q.api.check(flush, q.handle)
-	if err := q.api.check(waitForEvents, 1, uintptr(unsafe.Pointer(event))); err != nil {
+	waited := q.api.check(waitForEvents, 1, uintptr(unsafe.Pointer(event)))
+	if err := cmp.Or(q.watch.failure(), waited); err != nil {
 		return err
 	}
 	if q.timer != nil && flushed == nil {
@@ -144,10 +158,15 @@ func (q *Queue) Map(buffer *Buffer, bytes int64, access Access) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	return unsafe.Slice((*byte)(foreign(address)), bytes), nil
+	mapped := unsafe.Slice((*byte)(foreign(address)), bytes)
+	if err := q.watch.failure(); err != nil {
+		_ = q.Unmap(buffer, mapped) // the earlier failure matters more
+		return nil, err
+	}
+	return mapped, nil
 }
 
 // Unmap queues the return of mapped memory to the device.
 func (q *Queue) Unmap(buffer *Buffer, mapped []byte) error {
-	return q.api.check(enqueueUnmapMemObject, q.handle, buffer.handle, uintptr(unsafe.Pointer(&mapped[0])), 0, 0, 0)
+	return q.enqueue(unmapped, 0, enqueueUnmapMemObject, q.handle, buffer.handle, uintptr(unsafe.Pointer(&mapped[0])))
 }

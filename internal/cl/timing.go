@@ -15,6 +15,7 @@ const (
 	Uploaded
 	Downloaded
 	Copied
+	unmapped // never timed
 )
 
 // Timer is told how long the device took over a command, and the bytes that it
@@ -31,7 +32,8 @@ func (c *Context) NewTimedQueue(timer Timer) (*Queue, error) {
 //
 //go:uintptrescapes
 func (q *Queue) enqueue(command Command, bytes int64, f function, args ...uintptr) error {
-	if q.timer == nil {
+	timed := q.timer != nil && command != unmapped
+	if !timed && q.watch == nil {
 		return q.api.check(f, append(args, 0, 0, 0)...)
 	}
 	event := new(uintptr)
@@ -40,6 +42,10 @@ func (q *Queue) enqueue(command Command, bytes int64, f function, args ...uintpt
 	defer pin.Unpin()
 	if err := q.api.check(f, append(args, 0, 0, uintptr(unsafe.Pointer(event)))...); err != nil {
 		return err
+	}
+	if !timed {
+		q.watch.add(f, *event)
+		return nil
 	}
 	return q.await(command, bytes, event)
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"runtime"
-	"strings"
 	"sync"
 
 	"github.com/voxcl/voxcl/internal/cl"
@@ -115,7 +114,7 @@ func traitsOf(config Config) Traits {
 	}
 	traits := Traits{
 		GPU:           !device.CPU && !device.Simulated,
-		NVIDIA:        strings.Contains(device.Vendor, "NVIDIA"),
+		NVIDIA:        device.NVIDIA,
 		Doubles:       device.Has("cl_khr_fp64") && !config.Testing.NoDoubles,
 		LocalMemory:   int(device.LocalMemory),
 		MaxGroup:      device.MaxGroup,
