@@ -104,6 +104,9 @@ func newNLMPlan(traits engine.Traits, patch, search volume.Shape) *nlmPlan {
 	inner := func(radius int) int { return (gpuSide - 2*max(radius, 1)) / p.split * p.split }
 	p.rows = inner(patch.Y)
 	p.block = volume.Shape{Z: gpuDepth, Y: p.rows, X: inner(patch.X)}
+	if traits.LocalMemory <= 32<<10 {
+		p.block.X = min(p.block.X, inner(2)) // a wider block takes every byte, and drivers keep some
+	}
 	p.slack = volume.Point{Y: gpuSide - 2*patch.Y - p.block.Y, X: gpuSide - 2*patch.X - p.block.X}
 	if flat {
 		p.block.Z, p.block.Y = 1, gpuDepth*p.rows
