@@ -70,7 +70,7 @@ func crop(v *volume.Volume[float32], box volume.Box) *volume.Volume[float32] {
 
 // cropToRadius copies the voxels within radius of a PSF's centre.
 func cropToRadius(psf *volume.Volume[float32], radius [3]int) *volume.Volume[float32] {
-	centre, r := centreOf(psf.Shape), volume.Point(engine.ShapeOf(radius))
+	centre, r := centreOf(psf.Shape), engine.PointOf(radius)
 	return crop(psf, volume.Box{Min: centre.Sub(r), Max: centre.Add(r).Add(volume.Point(volume.Cube(1)))}.Intersect(psf.Shape.Box()))
 }
 

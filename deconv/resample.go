@@ -94,7 +94,7 @@ func resample(psf *volume.Volume[float32], spacing volume.Vec, radius [3]int) (*
 		}
 		s := sampling{count: 2*r + 1, first: float64(length/2) - float64(r)*step, step: step, pixels: axis != engine.Z}
 		psf, own[axis] = interpolate(psf, axis, s), wanted
-		psf.Spacing = volume.Vec{Z: own[engine.Z], Y: own[engine.Y], X: own[engine.X]}
+		psf.Spacing = engine.VecOf(own)
 	}
 	return psf, nil
 }

@@ -121,7 +121,7 @@ func (p *nlmPlan) blocks(box volume.Box) (corner volume.Point, counts volume.Sha
 		lo[axis] -= lo[axis] % n
 		hi[axis] = engine.CeilDiv(hi[axis]-lo[axis], n)
 	}
-	return volume.Point(engine.ShapeOf(lo)), engine.ShapeOf(hi)
+	return engine.PointOf(lo), engine.ShapeOf(hi)
 }
 
 func (p *nlmPlan) cover(out volume.Box) volume.Box {

@@ -85,7 +85,7 @@ func residualStage(in *engine.Stage) (*engine.Stage, []int, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	margin := volume.Point(engine.ShapeOf(margins))
+	margin := engine.PointOf(margins)
 	stage := &engine.Stage{Name: "noise", Info: in.Info, Inputs: []*engine.Stage{in}}
 	stage.Info.Shape = volume.Shape(volume.Point(in.Info.Shape).Sub(margin))
 	stage.Need = func(out volume.Box, _ int) volume.Box { return volume.Box{Min: out.Min, Max: out.Max.Add(margin)} }

@@ -34,7 +34,7 @@ func wholeLines(name string, in *engine.Stage, axes [3]bool, shape volume.Shape,
 	}
 	return &engine.Stage{
 		Name: name, Inputs: []*engine.Stage{in},
-		Info:   volume.Info{Shape: shape, Type: t, Spacing: volume.Vec{Z: spacing[0], Y: spacing[1], X: spacing[2]}},
+		Info:   volume.Info{Shape: shape, Type: t, Spacing: engine.VecOf(spacing)},
 		Expand: func(out volume.Box) volume.Box { return wholeAlong(out, shape, axes) },
 		Need:   func(out volume.Box, _ int) volume.Box { return wholeAlong(out, in.Info.Shape, axes) },
 	}

@@ -118,7 +118,7 @@ func (r *registration) solve() (Match, error) {
 			break
 		}
 	}
-	return Match{Offset: volume.Vec{Z: found.offset[0], Y: found.offset[1], X: found.offset[2]}, Score: found.height}, nil
+	return Match{Offset: engine.VecOf(found.offset), Score: found.height}, nil
 }
 
 var (

@@ -42,7 +42,7 @@ func roll(name string, axes volume.Axis, direction int) engine.Definition {
 		}
 		return &engine.Stage{
 			Name: name, Info: in.Info, Inputs: []*engine.Stage{in},
-			Need: func(out volume.Box, _ int) volume.Box { return out.Add(volume.Point(engine.ShapeOf(by))) },
+			Need: func(out volume.Box, _ int) volume.Box { return out.Add(engine.PointOf(by)) },
 			Run: func(x *engine.Exec, in []engine.Tile, out engine.Tile) error {
 				return x.CopyBox(out, out.Box.Min, in[0], in[0].Box)
 			},

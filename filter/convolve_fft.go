@@ -54,7 +54,7 @@ func (c convolution) unstrided(out volume.Box) volume.Box {
 }
 
 func (c convolution) runFFT(x *engine.Exec, kernel spectral.Kernel, in, out engine.Tile) error {
-	centres, before := c.unstrided(out.Box), volume.Point(engine.ShapeOf(c.window.Before))
+	centres, before := c.unstrided(out.Box), engine.PointOf(c.window.Before)
 	convolver := spectral.GridFor(x.Traits, centres.Shape(), kernel.Shape).On(x)
 	spectrum, err := convolver.Spectrum(kernel)
 	if err != nil {

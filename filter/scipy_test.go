@@ -33,7 +33,7 @@ func (c windowFixture) op(t *testing.T) (compute.Op, float64) {
 	dense := filter.Convolve{Kernel: kernel, Edge: edge, Fill: c.Fill}
 	weighing := map[string]compute.Op{
 		"gaussian": filter.Gaussian{
-			Sigma: volume.Vec{Z: c.Sigma[0], Y: c.Sigma[1], X: c.Sigma[2]}, Order: volume.Point(engine.ShapeOf(c.Order)),
+			Sigma: volume.Vec{Z: c.Sigma[0], Y: c.Sigma[1], X: c.Sigma[2]}, Order: engine.PointOf(c.Order),
 			Truncate: c.Truncate, Edge: edge, Fill: c.Fill, Stride: stride,
 		},
 		"convolve separable":  separable,

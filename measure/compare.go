@@ -3,7 +3,6 @@ package measure
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 
 	"github.com/voxcl/voxcl/compute"
@@ -76,30 +75,4 @@ func defaultSpan(t volume.Type, reference reduce.Summary) float64 {
 		return math.Ldexp(1, 8*t.Size()) - 1
 	}
 	return cmp.Or(reference.Max-reference.Min, 1)
-}
-
-// heldSummary summarises a stage that will be read again, and requires it to be finite.
-func heldSummary(job *engine.Job, in *engine.Stage, name string) (reduce.Summary, error) {
-	if err := job.Hold(in); err != nil {
-		return reduce.Summary{}, err
-	}
-	summary, err := reduce.Summarize(job, in)
-	if err == nil && summary.NonFinite > 0 {
-		err = fmt.Errorf("the %s: %w", name, summary.Refusal())
-	}
-	return summary, err
-}
-
-// ofTwo is [ofOne] for two volumes of one shape.
-func ofTwo[R any](ctx context.Context, device *compute.Device, a, b volume.Reader, work func(job *engine.Job, a, b *engine.Stage) (R, error)) (R, error) {
-	return ofOne(ctx, device, a, func(job *engine.Job, a *engine.Stage) (none R, err error) {
-		other, err := realSource(b)
-		if err != nil {
-			return none, err
-		}
-		if a.Info.Shape != other.Info.Shape {
-			return none, engine.Invalidf("the shapes differ: %v and %v", a.Info.Shape, other.Info.Shape)
-		}
-		return work(job, a, other)
-	})
 }

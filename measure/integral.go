@@ -58,10 +58,10 @@ func runningSums(in *engine.Stage, l lines, t volume.Type) *engine.Stage {
 	stage.Info.Type = t
 	stage.Need = func(out volume.Box, input int) volume.Box {
 		if input == 0 {
-			return along(out, l.axis, piece(out)*l.piece, engine.Axes(out.Max)[l.axis])
+			return engine.Along(out, l.axis, piece(out)*l.piece, engine.Axes(out.Max)[l.axis])
 		}
 		before := max(piece(out)-1, 0)
-		return along(out, l.axis, before, before+1)
+		return engine.Along(out, l.axis, before, before+1)
 	}
 	stage.Run = func(x *engine.Exec, in []engine.Tile, out engine.Tile) error {
 		if piece(out.Box) == 0 {

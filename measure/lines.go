@@ -170,20 +170,13 @@ func foldRow[T, Total engine.Real](totals []Total, row []T, f fold, first bool) 
 	}
 }
 
-// along returns box with another extent along one axis.
-func along(box volume.Box, axis, first, end int) volume.Box {
-	lo, hi := engine.Axes(box.Min), engine.Axes(box.Max)
-	lo[axis], hi[axis] = first, end
-	return engine.BoxOf(lo, hi)
-}
-
 // stage returns the stage of type t that folds each piece of in's lines.
 func (l lines) stage(name string, in *engine.Stage, t volume.Type) *engine.Stage {
 	length := engine.Axes(in.Info.Shape)[l.axis]
 	stage := &engine.Stage{Name: name, Info: in.Info, Inputs: []*engine.Stage{in}}
-	stage.Info.Shape, stage.Info.Type = along(in.Info.Shape.Box(), l.axis, 0, engine.CeilDiv(length, l.piece)).Shape(), t
+	stage.Info.Shape, stage.Info.Type = engine.Along(in.Info.Shape.Box(), l.axis, 0, engine.CeilDiv(length, l.piece)).Shape(), t
 	stage.Need = func(out volume.Box, _ int) volume.Box {
-		return along(out, l.axis, engine.Axes(out.Min)[l.axis]*l.piece, min(engine.Axes(out.Max)[l.axis]*l.piece, length))
+		return engine.Along(out, l.axis, engine.Axes(out.Min)[l.axis]*l.piece, min(engine.Axes(out.Max)[l.axis]*l.piece, length))
 	}
 	stage.Run = func(x *engine.Exec, in []engine.Tile, out engine.Tile) error { return l.run(x, in[0], nil, out) }
 	return stage

@@ -121,23 +121,3 @@ func Histogram(ctx context.Context, device *compute.Device, src volume.Reader, o
 	}
 	return counts, edges, nil
 }
-
-// ofOne calls work with a job and the stage that reads a real volume.
-func ofOne[R any](ctx context.Context, device *compute.Device, src volume.Reader, work func(*engine.Job, *engine.Stage) (R, error)) (result R, err error) {
-	err = (*engine.Device)(device).Do(ctx, func(job *engine.Job) error {
-		in, err := realSource(src)
-		if err == nil {
-			result, err = work(job, in)
-		}
-		return err
-	})
-	return result, err
-}
-
-func realSource(src volume.Reader) (*engine.Stage, error) {
-	in, err := engine.Source(src)
-	if err != nil {
-		return nil, err
-	}
-	return in, engine.RequireReal(in)
-}

@@ -45,3 +45,6 @@ func (c Camera) build(_ *engine.Device, in *engine.Stage) (*engine.Stage, error)
 	sampler := random.Camera(float32(cmp.Or(c.Gain, 1)), float32(c.Offset), float32(c.ReadNoise), float32(cmp.Or(c.Exposure, 1)))
 	return sampler.Stage(in, c.Seed)
 }
+
+// within reports whether v lies in [least, the largest float32].
+func within(v, least float64) bool { return v >= least && v <= math.MaxFloat32 }

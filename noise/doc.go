@@ -5,8 +5,3 @@
 // Everything follows from a seed: it gives the same image on every back end,
 // however the volume is cut into tiles. Package stats has plain random variates.
 package noise
-
-import "math"
-
-// within reports whether v lies in [least, the largest float32].
-func within(v, least float64) bool { return v >= least && v <= math.MaxFloat32 }

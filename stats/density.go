@@ -135,7 +135,7 @@ func (d Density) stage(f family, in *engine.Stage, doubles bool) (*engine.Stage,
 	}
 	stage := &engine.Stage{Name: "density", Info: info, Inputs: []*engine.Stage{in}}
 	if !pointwise {
-		stage.Need = func(out volume.Box, _ int) volume.Box { return planes(out, 0, f.variables) }
+		stage.Need = func(out volume.Box, _ int) volume.Box { return engine.Along(out, engine.Z, 0, f.variables) }
 	}
 	stage.Scratch = func([]volume.Box, volume.Box) []int64 { return []int64{int64(len(table))} }
 	stage.Run = func(x *engine.Exec, in []engine.Tile, out engine.Tile) error {
@@ -162,12 +162,6 @@ func (d Density) stage(f family, in *engine.Stage, doubles bool) (*engine.Stage,
 			in[0], out, engine.Int(points), terms, engine.Int(first), engine.Int(sets))
 	}
 	return stage, nil
-}
-
-// planes returns a box with another range along Z.
-func planes(box volume.Box, first, end int) volume.Box {
-	box.Min.Z, box.Max.Z = first, end
-	return box
 }
 
 func (d Density) inGo(x *engine.Exec, f family, in, out engine.Tile, first, sets int) error {

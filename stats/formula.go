@@ -87,7 +87,7 @@ func (d Density) formulaStage(in *engine.Stage) (*engine.Stage, error) {
 func plane(in *engine.Stage, z int) *engine.Stage {
 	stage := &engine.Stage{Name: "density", Info: in.Info, Inputs: []*engine.Stage{in}}
 	stage.Info.Shape.Z = 1
-	stage.Need = func(out volume.Box, _ int) volume.Box { return planes(out, z, z+1) }
+	stage.Need = func(out volume.Box, _ int) volume.Box { return engine.Along(out, engine.Z, z, z+1) }
 	stage.Run = func(x *engine.Exec, in []engine.Tile, out engine.Tile) error {
 		return x.CopyBox(out, out.Box.Min, in[0], in[0].Box)
 	}

@@ -2,7 +2,6 @@ package transforms
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/internal/resample"
@@ -41,21 +40,6 @@ func (a Affine) build(d *engine.Device, in *engine.Stage) (*engine.Stage, volume
 	return out, a.Matrix.stepLengths(in.Info.Spacing), err
 }
 
-// stepLengths returns the length of each column, for voxels of the given size.
-func (m Matrix) stepLengths(spacing volume.Vec) volume.Vec {
-	var lengths [3]float64
-	for column := range lengths {
-		for row, size := range engine.VecAxes(spacing) {
-			if m[row][column] != 0 && size == 0 {
-				lengths[column] = 0
-				break
-			}
-			lengths[column] = math.Hypot(lengths[column], m[row][column]*size)
-		}
-	}
-	return vecOf(lengths)
-}
-
 // Shift moves the picture, as scipy.ndimage.shift does: out[p] = in(p − By).
 type Shift struct {
 	// By is in voxels.
@@ -75,21 +59,4 @@ func (s Shift) build(d *engine.Device, in *engine.Stage) (*engine.Stage, volume.
 		return nil, volume.Vec{}, engine.Invalidf("the shift %v is not finite", s.By)
 	}
 	return Affine{Matrix: Translation(negated(s.By)), Interpolation: s.Interpolation, Edge: s.Edge, Fill: s.Fill}.build(d, in)
-}
-
-func finite(v volume.Vec) bool {
-	return max(math.Abs(v.Z), math.Abs(v.Y), math.Abs(v.X)) <= math.MaxFloat64
-}
-
-func negated(v volume.Vec) volume.Vec { return volume.Vec{Z: -v.Z, Y: -v.Y, X: -v.X} }
-
-// lengthOf turns a computed length, already whole, into an int.
-func lengthOf(axis int, length float64) (int, error) {
-	if !(length <= resample.MaxCoordinate) {
-		return 0, engine.Invalidf("the result would be too large: %.4g voxels along %s", length, engine.AxisNames[axis])
-	}
-	if length < 1 {
-		return 0, engine.Invalidf("the result would have no voxels along %s", engine.AxisNames[axis])
-	}
-	return int(length), nil
 }

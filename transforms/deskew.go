@@ -83,13 +83,13 @@ func (s Deskew) build(d *engine.Device, in *engine.Stage) (_ *engine.Stage, spac
 		}
 	}
 	if s.Coverslip {
-		out, err := resample.Skewed(d, in, resample.Matrix(matrix), vecOf(skew), engine.ShapeOf(shape), method)
-		return out, vecOf(size), err
+		out, err := resample.Skewed(d, in, resample.Matrix(matrix), engine.VecOf(skew), engine.ShapeOf(shape), method)
+		return out, engine.VecOf(size), err
 	}
 	shear := Identity()
 	shear[u][engine.Z] = -skew[u]
 	out, err := resample.Affine(d, in, resample.Matrix(matrix.Then(shear)), engine.ShapeOf(shape), method)
-	return out, vecOf(size), err
+	return out, engine.VecOf(size), err
 }
 
 // reversal counts frames from the last, and positions along u from that frame's start.

@@ -40,19 +40,3 @@ func (i Interpolation) method(edge, standard volume.Edge, fill float64) (resampl
 	edge, err := engine.EdgeOr(edge, standard)
 	return resample.Method{Order: [...]int{Nearest: 0, Linear: 1, Cubic: 3}[cmp.Or(i, Linear)], Edge: edge, Fill: fill}, err
 }
-
-// define names the new stage that build makes, and sets its voxel size.
-func define(name string, build func(d *engine.Device, in *engine.Stage) (*engine.Stage, volume.Vec, error)) engine.Definition {
-	return engine.Define(name, func(d *engine.Device, in *engine.Stage) (*engine.Stage, error) {
-		out, spacing, err := build(d, in)
-		if err != nil {
-			return nil, err
-		}
-		out.Name, out.Info.Spacing = name, spacing
-		return out, nil
-	})
-}
-
-func vecOf(a [3]float64) volume.Vec {
-	return volume.Vec{Z: a[engine.Z], Y: a[engine.Y], X: a[engine.X]}
-}

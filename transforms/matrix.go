@@ -82,7 +82,7 @@ func (m Matrix) Apply(p volume.Vec) volume.Vec {
 	for i, row := range m {
 		q[i] = row[0]*p.Z + row[1]*p.Y + row[2]*p.X + row[3]
 	}
-	return vecOf(q)
+	return engine.VecOf(q)
 }
 
 // Then returns the matrix that maps a position by m, and the result by next.
@@ -126,4 +126,19 @@ func matrixOf(d *mat.Dense) (m Matrix) {
 		copy(m[i][:], d.RawRowView(i))
 	}
 	return m
+}
+
+// stepLengths returns the length of each column, for voxels of the given size.
+func (m Matrix) stepLengths(spacing volume.Vec) volume.Vec {
+	var lengths [3]float64
+	for column := range lengths {
+		for row, size := range engine.VecAxes(spacing) {
+			if m[row][column] != 0 && size == 0 {
+				lengths[column] = 0
+				break
+			}
+			lengths[column] = math.Hypot(lengths[column], m[row][column]*size)
+		}
+	}
+	return engine.VecOf(lengths)
 }

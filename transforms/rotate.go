@@ -118,7 +118,7 @@ func (m Matrix) inVoxels(spacing volume.Vec) (Matrix, volume.Vec) {
 			size[i] = 0
 		}
 	}
-	return m, vecOf(size)
+	return m, engine.VecOf(size)
 }
 
 // extent returns the shape, rounded, around a shape mapped by m.

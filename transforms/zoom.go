@@ -60,12 +60,12 @@ func (z Zoom) build(d *engine.Device, in *engine.Stage) (_ *engine.Stage, spacin
 		size[axis], sigma[axis] = size[axis]*step, max(step-1, 0)/2
 	}
 	if z.AntiAlias && sigma != [3]float64{} {
-		if in, err = engine.Apply(d, filter.Gaussian{Sigma: vecOf(sigma), Edge: method.Edge, Fill: z.Fill}, in); err != nil {
+		if in, err = engine.Apply(d, filter.Gaussian{Sigma: engine.VecOf(sigma), Edge: method.Edge, Fill: z.Fill}, in); err != nil {
 			return nil, spacing, err
 		}
 	}
 	out, err := resample.Separable(d, in, axes, method)
-	return out, vecOf(size), err
+	return out, engine.VecOf(size), err
 }
 
 func (z Zoom) lengths(in volume.Info) (lengths [3]int, err error) {

@@ -45,9 +45,20 @@ func VecAxes(v volume.Vec) [3]float64 { return [3]float64{v.Z, v.Y, v.X} }
 // ShapeOf undoes [Axes].
 func ShapeOf(a [3]int) volume.Shape { return volume.Shape{Z: a[Z], Y: a[Y], X: a[X]} }
 
+// PointOf undoes [Axes] for a point.
+func PointOf(a [3]int) volume.Point { return volume.Point(ShapeOf(a)) }
+
+// VecOf undoes [VecAxes].
+func VecOf(a [3]float64) volume.Vec { return volume.Vec{Z: a[Z], Y: a[Y], X: a[X]} }
+
 // BoxOf returns the box from lo up to hi.
-func BoxOf(lo, hi [3]int) volume.Box {
-	return volume.Box{Min: volume.Point(ShapeOf(lo)), Max: volume.Point(ShapeOf(hi))}
+func BoxOf(lo, hi [3]int) volume.Box { return volume.Box{Min: PointOf(lo), Max: PointOf(hi)} }
+
+// Along returns box with another extent along one axis.
+func Along(box volume.Box, axis, first, end int) volume.Box {
+	lo, hi := Axes(box.Min), Axes(box.Max)
+	lo[axis], hi[axis] = first, end
+	return BoxOf(lo, hi)
 }
 
 // SizeOf returns the bytes in a box of samples.

@@ -13,7 +13,7 @@ import (
 // Voxels declares a distance along each axis, such as a sigma or a shift, in voxels
 // or with a unit, and gives it in voxels. One number is 0 along Z on a 2-D image.
 func (p *Params) Voxels(name, standard, help string) *volume.Vec {
-	return declareAxes(p, name, standard, help, axisRule{convert: func(voxels float64) float64 { return voxels }}, vecOf)
+	return declareAxes(p, name, standard, help, axisRule{convert: func(voxels float64) float64 { return voxels }}, engine.VecOf)
 }
 
 // Window declares a size in whole voxels. One with a unit becomes the nearest odd
@@ -44,7 +44,7 @@ func (p *Params) Indexes(name, standard, help string) *volume.Point {
 // Factors declares real numbers with no unit. One number is 1 along Z on a 2-D
 // image.
 func (p *Params) Factors(name, standard, help string) *volume.Vec {
-	return declareAxes(p, name, standard, help, axisRule{flat: 1}, vecOf)
+	return declareAxes(p, name, standard, help, axisRule{flat: 1}, engine.VecOf)
 }
 
 // Spacing declares a voxel size, and gives it in micrometres, which is also the
@@ -62,7 +62,7 @@ func ParseSpacing(text string) (volume.Vec, error) {
 			return volume.Vec{}, fmt.Errorf("%q is negative", q.text)
 		}
 	}
-	return vecOf(sizes), err
+	return engine.VecOf(sizes), err
 }
 
 // axisRule says how numbers for each axis are read.
@@ -75,8 +75,6 @@ type axisRule struct {
 	// convert rounds a length that was divided by the voxel size. Nil forbids units.
 	convert func(voxels float64) float64
 }
-
-func vecOf(a [3]float64) volume.Vec { return volume.Vec{Z: a[0], Y: a[1], X: a[2]} }
 
 func shapeOf(a [3]float64) volume.Shape {
 	return volume.Shape{Z: int(a[0]), Y: int(a[1]), X: int(a[2])}

@@ -129,3 +129,11 @@ func errNoSpacing(axis int) error {
 func Once[T any](in *Input, key string, load func() (T, error)) (T, error) {
 	return remember(in.memo, "once "+key, load)
 }
+
+// invalid is an error that wraps [volume.ErrInvalid] without saying so.
+type invalid struct{ error }
+
+func (e invalid) Unwrap() []error { return []error{e.error, volume.ErrInvalid} }
+
+// Invalidf returns a usage error whose text is exactly as formatted.
+func Invalidf(format string, args ...any) error { return invalid{fmt.Errorf(format, args...)} }

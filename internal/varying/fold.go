@@ -40,7 +40,7 @@ func (f folding) eachMargin(axis int, box volume.Box, visit func(extended, voxel
 }
 
 func (f folding) need(out volume.Box, _ int) volume.Box {
-	moved := out.Add(volume.Point(engine.ShapeOf(f.before)))
+	moved := out.Add(engine.PointOf(f.before))
 	lo, hi := engine.Axes(moved.Min), engine.Axes(moved.Max)
 	for axis := range lo {
 		f.eachMargin(axis, out, func(i, _ int) { lo[axis], hi[axis] = min(lo[axis], i), max(hi[axis], i+1) })

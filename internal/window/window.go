@@ -88,7 +88,7 @@ func (w Window) Stage(name string, in *engine.Stage, mode Mode) (*engine.Stage, 
 		}
 		shape[axis] = engine.CeilDiv(shape[axis], stride)
 	}
-	info.Shape, info.Spacing = engine.ShapeOf(shape), volume.Vec{Z: spacing[0], Y: spacing[1], X: spacing[2]}
+	info.Shape, info.Spacing = engine.ShapeOf(shape), engine.VecOf(spacing)
 	return &engine.Stage{
 		Name: name, Info: info, Inputs: []*engine.Stage{in}, Converts: !mode.picks(),
 		Need: func(out volume.Box, _ int) volume.Box { return engine.Reach(w.covered(out), in.Info.Shape, w.Edge) },
