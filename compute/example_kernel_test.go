@@ -44,6 +44,26 @@ func TestTheManualsKernel(t *testing.T) {
 	}
 }
 
+// This needs an OpenCL device.
+func ExampleKernel() {
+	ctx, dev := context.Background(), compute.Default()
+	program, err := dev.Build(ctx, `
+		__kernel void slope(__global const float *in, __global float *out, VX_TILE, float scale) {
+			VX_WRITE(out, scale * (VX_READ(in, 0, 0, 1) - VX_READ(in, 0, 0, -1)));
+		}`)
+	if err != nil {
+		log.Fatal(err)
+	}
+	line := &volume.Volume[uint8]{Shape: volume.Shape{Z: 1, Y: 1, X: 4}, Data: []uint8{0, 1, 4, 9}}
+	slope := compute.Kernel{Program: program, Name: "slope", Halo: volume.Shape{X: 1}, Args: []compute.Arg{compute.Value[float32](0.5)}}
+	out, err := compute.Run[float32](ctx, dev, line, slope)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(out.Data)
+}
+
+// This needs an OpenCL device.
 func ExampleDevice_Launch() {
 	ctx, dev := context.Background(), compute.Default()
 	program, err := dev.Build(ctx, `__kernel void count(__global int *out, int from) { out[get_global_id(0)] = from + get_global_id(0); }`)

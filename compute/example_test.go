@@ -56,3 +56,37 @@ func ExampleUpload() {
 	// [0 5 5 5 0]
 	// [3 3 3 3 3]
 }
+
+// The "go" device needs no driver. Memory is its budget, which runs are tiled to fit.
+func ExampleOpen() {
+	device, err := compute.Open("go", &compute.OpenOptions{Memory: 64 << 20})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer device.Close()
+	fmt.Println(device.Info().Kind, device.Memory().Budget>>20, "MiB")
+	// Output: go 64 MiB
+}
+
+// A plan describes the result before there is a destination for it.
+func ExampleDevice_Plan() {
+	src := compute.Blank{Shape: volume.Shape{Z: 10, Y: 512, X: 512}, Spacing: volume.Vec{Z: 0.5, Y: 0.1, X: 0.1}}
+	halve := filter.Gaussian{Sigma: volume.Iso(1), Stride: volume.Shape{Y: 2, X: 2}}
+	plan, err := compute.Default().Plan(context.Background(), src, halve)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(plan.Output.Shape, plan.Output.Type, plan.Output.Spacing)
+	// Output: 10×256×256 float32 {0.5 0.2 0.2}
+}
+
+// An empty chain only converts the samples.
+func ExampleChain() {
+	counts := &volume.Volume[uint8]{Shape: volume.Shape{Z: 1, Y: 1, X: 3}, Data: []uint8{1, 2, 255}}
+	out, err := compute.Run[float32](context.Background(), compute.Default(), counts, compute.Chain())
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.1f\n", out.Data)
+	// Output: [1.0 2.0 255.0]
+}

@@ -24,6 +24,7 @@ import (
 // The input is converted to the type that in points to, and the result has that of
 // out. Complex samples are float2 or double2.
 type Kernel struct {
+	// Program comes from [Device.Build], and Name is one of its kernels.
 	Program *Program
 	Name    string
 	// Halo is how far the kernel reads along each axis. Reading further is an error.

@@ -95,3 +95,16 @@ func TestKernels(t *testing.T) {
 		}
 	})
 }
+
+func TestZeroFieldsMeanTheStatedDefaults(t *testing.T) {
+	device, src, psf := optest.Device(t, optest.Go), optest.Line[float32](9, 1, 4, 30, 2, 0, 7), optest.Line[float32](0.2, 0.5, 0.3)
+	for _, pair := range [][2]compute.Op{
+		{RichardsonLucy{PSF: psf}, RichardsonLucy{PSF: psf, Method: HeavyBall, Border: Bertero, Start: Flat, Iterations: 30}},
+		{Wiener{PSF: psf}, Wiener{PSF: psf, Border: Mirror, Alpha: 0.001}},
+	} {
+		got, want := optest.Run[float32](t, device, src, pair[0]), optest.Run[float32](t, device, src, pair[1])
+		if !slices.Equal(got.Data, want.Data) {
+			t.Errorf("%T: got %v, want %v", pair[0], got.Data, want.Data)
+		}
+	}
+}

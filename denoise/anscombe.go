@@ -14,7 +14,7 @@ import (
 //
 //	2·sqrt(max(0, e + 3/8 + ReadNoise²))
 //
-// Denoise its result, and then apply the [InverseAnscombe] with the same fields.
+// Denoise the result of an Anscombe a, and then apply InverseAnscombe(a).
 type Anscombe struct {
 	// Gain is in counts per electron. The default is 1.
 	Gain float64
@@ -33,7 +33,7 @@ func (a Anscombe) Definition() engine.Definition { return a.define("anscombe", s
 // too dark. This is Mäkitalo and Foi's closed-form approximation of the unbiased inverse. It
 // is meant for denoised images: on others it adds about a quarter of an electron.
 type InverseAnscombe struct {
-	// The fields are those of [Anscombe].
+	// The fields are those of [Anscombe], so either type converts to the other.
 	Gain, Offset, ReadNoise float64
 	_                       [0]func()
 }

@@ -11,10 +11,12 @@ import (
 // Map evaluates an expression at every voxel. The result is float32, with the
 // input's shape and voxel size.
 type Map struct {
+	// Expr is in the language that the package describes.
 	Expr string
 	// Volumes are further inputs. Along each axis they have the input's length, or 1,
 	// which repeats them: one plane can serve a whole stack.
 	Volumes map[string]volume.Reader
+	// Scalars are numbers that Expr uses by name.
 	Scalars map[string]float64
 	_       [0]func()
 }

@@ -14,7 +14,8 @@ import (
 // If they are equal, it divides by the whole range of the samples instead, so that a flat
 // image becomes 0. The result is float32.
 type Normalize struct {
-	// Low and High are percentiles, as numpy.percentile defines them. High is 100 by default.
+	// Low and High are percentiles, as numpy.percentile defines them. High is 100 by default,
+	// so the zero Normalize maps the whole range. The normalize step takes 1 and 99.8.
 	Low, High float64
 	// Clip limits the result to [0, 1].
 	Clip bool

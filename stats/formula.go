@@ -15,7 +15,8 @@ type Formula struct {
 	// LogDensity is written in the variables and parameters, 16 at most in all.
 	LogDensity string
 	// Variables names a point's coordinates. The default is one, x.
-	Variables  []string
+	Variables []string
+	// Parameters are numbers that LogDensity uses by name.
 	Parameters map[string]float64
 	_          [0]func()
 }

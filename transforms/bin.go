@@ -13,8 +13,9 @@ import (
 type Bin struct {
 	// Size is a block's. 0 along an axis means 1.
 	Size volume.Shape
-	Sum  bool
-	_    [0]func()
+	// Sum adds up each block, and does not average it.
+	Sum bool
+	_   [0]func()
 }
 
 // Definition implements compute.Op.

@@ -6,6 +6,9 @@
 // rule: the image is first extended by the rule and then interpolated, so
 // [volume.Constant] and [volume.Wrap] are SciPy's grid-constant and grid-wrap.
 //
+// In every operation, Interpolation is [Linear] by default, and Fill is the value
+// outside for [volume.Constant].
+//
 // Operations that pick voxels keep the sample type and are exact. Those that weigh
 // voxels give float32. Each sets its result's voxel size, and gives the same result
 // whole or in tiles. Positions must lie within ±2³⁰.

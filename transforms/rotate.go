@@ -11,7 +11,8 @@ import (
 
 // Rotate turns the picture about an axis, as [Rotation] turns positions. About the
 // default axis a positive angle is anticlockwise with row 0 at the top, as in
-// scipy.ndimage.rotate. SciPy's axes (0, 1) are Axis{X: 1}, and (0, 2) are Axis{Y: -1}.
+// scipy.ndimage.rotate. SciPy's axes (0, 1) are an Axis of {X: 1}, and (0, 2) one of
+// {Y: -1}.
 //
 // Where the voxel size is known along all the axes that the turn mixes, the turn is
 // rigid in space and the voxel size stays. Otherwise voxels count as cubes, and the
@@ -19,7 +20,7 @@ import (
 type Rotate struct {
 	// Angle is in degrees.
 	Angle float64
-	// Axis is a direction in space. Zero means z, a turn in the y-x plane.
+	// Axis is any direction in space, and so a vector. Zero means z, a turn in the y-x plane.
 	Axis volume.Vec
 	// Center is the position that stays in place. Nil means the middle of the image.
 	Center *volume.Vec

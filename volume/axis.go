@@ -2,8 +2,8 @@ package volume
 
 import "fmt"
 
-// Axis names an axis of a volume. A field called Axes takes several, as in Y|X; any
-// other takes one. The zero Axis asks for the operation's own default.
+// Axis names an axis of a volume. A field of this type takes one, or several, as in
+// Y|X, if it is called Axes. The zero Axis asks for the operation's own default.
 type Axis uint8
 
 // The axes.

@@ -79,6 +79,7 @@ type Writer interface {
 // Metadata describes a hyperstack, as files hold them: a volume for each time
 // point and channel, all of one shape and type.
 type Metadata struct {
+	// Info describes each of the volumes, not all of them together.
 	Info
 	// Frames and Channels count the time points and channels. Readers give at
 	// least 1; writers take 0 as 1.

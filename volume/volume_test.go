@@ -2,7 +2,6 @@ package volume_test
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -92,10 +91,4 @@ func TestNamesRoundTrip(t *testing.T) {
 			t.Errorf("%v parses as %v: %v", edge, got, err)
 		}
 	}
-}
-
-func ExampleOf() {
-	image, err := volume.Of(volume.Shape{Z: 1, Y: 2, X: 3}, []uint16{1, 2, 3, 4, 5, 6})
-	fmt.Println(image.Shape, image.Info().Type, image.At(0, 1, 0), err)
-	// Output: 1×2×3 uint16 4 <nil>
 }

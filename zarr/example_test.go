@@ -11,6 +11,41 @@ import (
 	"github.com/voxcl/voxcl/zarr"
 )
 
+// This writes a volume, and reads it back.
+func Example() {
+	ctx := context.Background()
+	folder, _ := os.MkdirTemp("", "example")
+	defer os.RemoveAll(folder)
+	path := filepath.Join(folder, "stack.zarr")
+	stack := &volume.Volume[uint8]{Shape: volume.Shape{Z: 2, Y: 1, X: 3}, Data: []uint8{1, 2, 3, 4, 5, 6}}
+
+	out, err := zarr.Create(path, volume.Metadata{Info: stack.Info()}, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer out.Close() // discards the image unless it was committed
+	writer, _ := out.Volume(0, 0)
+	if err := writer.WriteBox(ctx, stack.Shape.Box(), stack.Bytes()); err != nil {
+		log.Fatal(err)
+	}
+	if err := out.Commit(ctx); err != nil {
+		log.Fatal(err)
+	}
+
+	f, err := zarr.Open(path, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer f.Close()
+	reader, _ := f.Volume(0, 0)
+	again, err := volume.Read[uint8](ctx, reader)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(again.Shape, again.Data)
+	// Output: 2×1×3 [1 2 3 4 5 6]
+}
+
 // Each turn of the loop could be a process of its own.
 func ExampleCreateShard() {
 	ctx := context.Background()

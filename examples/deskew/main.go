@@ -60,17 +60,19 @@ func deskew(ctx context.Context, device *compute.Device, op transforms.Deskew, f
 	}
 	defer out.Close() // discards the image unless it was committed
 
-	for i := range meta.Frames * meta.Channels {
-		src, err := in.Volume(i/meta.Channels, i%meta.Channels)
-		if err != nil {
-			return err
-		}
-		dst, err := out.Volume(i/meta.Channels, i%meta.Channels)
-		if err != nil {
-			return err
-		}
-		if err := device.RunTo(ctx, dst, src, op, nil); err != nil {
-			return err
+	for frame := range meta.Frames {
+		for channel := range meta.Channels {
+			src, err := in.Volume(frame, channel)
+			if err != nil {
+				return err
+			}
+			dst, err := out.Volume(frame, channel)
+			if err != nil {
+				return err
+			}
+			if err := device.RunTo(ctx, dst, src, op, nil); err != nil {
+				return err
+			}
 		}
 	}
 	return out.Commit(ctx)

@@ -76,22 +76,23 @@ func restore(ctx context.Context, device *compute.Device, camera denoise.Anscomb
 	}
 	defer out.Close() // discards the file unless it was committed
 
-	for i := range meta.Frames * meta.Channels {
-		frame, channel := i/meta.Channels, i%meta.Channels
-		src, err := in.Volume(frame, channel)
-		if err != nil {
-			return err
-		}
-		dst, err := out.Volume(frame, channel)
-		if err != nil {
-			return err
-		}
-		var report compute.Report
-		if err := device.RunTo(ctx, dst, src, op, &compute.RunOptions{Report: &report}); err != nil {
-			return fmt.Errorf("frame %d, channel %d: %w", frame, channel, err)
-		}
-		for _, note := range report.Notes {
-			log.Printf("frame %d, channel %d: %s", frame, channel, note)
+	for frame := range meta.Frames {
+		for channel := range meta.Channels {
+			src, err := in.Volume(frame, channel)
+			if err != nil {
+				return err
+			}
+			dst, err := out.Volume(frame, channel)
+			if err != nil {
+				return err
+			}
+			var report compute.Report
+			if err := device.RunTo(ctx, dst, src, op, &compute.RunOptions{Report: &report}); err != nil {
+				return fmt.Errorf("frame %d, channel %d: %w", frame, channel, err)
+			}
+			for _, note := range report.Notes {
+				log.Printf("frame %d, channel %d: %s", frame, channel, note)
+			}
 		}
 	}
 	return out.Commit(ctx)
