@@ -68,7 +68,7 @@ func (n Normalize) levels(job *engine.Job, in *engine.Stage) (low, span float64,
 	return low, span, err
 }
 
-var errNoFiniteSample = engine.Invalidf("every sample is NaN or infinite")
+var errNoFiniteSample = engine.NotFiniteError("every sample is NaN or infinite")
 
 // The comparisons keep a NaN.
 var normalized = pointwise.Formula{

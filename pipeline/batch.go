@@ -41,6 +41,9 @@ type Batch struct {
 	Compression string
 	// Overwrite allows outputs that are not up to date to be replaced.
 	Overwrite bool
+	// Sync makes each output reach the disk before it gets its name. That is always
+	// so for shards, and for an output that replaces its input.
+	Sync bool
 
 	// If Shards is not 0, the run does only share number Shard, from 0, of that many:
 	// a share of the files, or of the chunks if Output names one OME-Zarr. That appears

@@ -53,6 +53,9 @@ func (f *file) rehearse() error {
 		if err != nil {
 			return err
 		}
+		if plan.Slowdown >= 8 {
+			f.note(fmt.Sprintf("tiles of only %v multiply the work by %.0f; more --memory would be faster", plan.Tile, plan.Slowdown))
+		}
 		if plan.Memory >= f.result.Plan.Memory {
 			f.result.Plan = compute.Plan{Output: stack.Info, Tiles: plan.Tiles, Tile: plan.Tile, Memory: plan.Memory}
 		}
@@ -93,7 +96,7 @@ func (f *file) write() error {
 		return err
 	}
 	f.result.Out = f.metadata(stack)
-	out, err := stackfile.Create(f.output, f.result.Out, f.run.writing())
+	out, err := stackfile.Create(f.output, f.result.Out, f.writing())
 	if err != nil {
 		return err
 	}
@@ -105,6 +108,12 @@ func (f *file) write() error {
 		f.note(fmt.Sprintf("clipped samples: %d were NaN or outside the range of %v", f.result.Clipped, f.result.Out.Type))
 	}
 	return f.commit(out)
+}
+
+func (f *file) writing() stackfile.Writing {
+	how := f.run.writing()
+	how.Sync = how.Sync || f.record.InPlace
+	return how
 }
 
 // inputTile guesses the part of the input that a tile of the output is made from.
@@ -131,7 +140,7 @@ func (f *file) commit(out stackfile.Output) error {
 	if err := out.Commit(f.run.ctx); err != nil || !f.run.chunked {
 		return err
 	}
-	err = stackfile.Finish(f.run.ctx, f.output, f.result.Out, f.run.writing())
+	err = stackfile.Finish(f.run.ctx, f.output, f.result.Out, f.writing())
 	if errors.Is(err, zarr.ErrIncomplete) {
 		f.note("this shard is stored, and the output appears when the others are")
 		return nil
@@ -151,5 +160,5 @@ func (f *file) finish() error {
 		return err
 	}
 	f.result.Out = f.metadata(stack)
-	return stackfile.Finish(f.run.ctx, f.output, f.result.Out, f.run.writing())
+	return stackfile.Finish(f.run.ctx, f.output, f.result.Out, f.writing())
 }

@@ -90,7 +90,10 @@ func (r *run) checkOptions() error {
 }
 
 func (r *run) writing() stackfile.Writing {
-	how := stackfile.Writing{Compression: r.Compression, Overwrite: r.Overwrite}
+	how := stackfile.Writing{Compression: r.Compression, Overwrite: r.Overwrite, Sync: r.Sync}
+	if r.Shards > 1 { // a node may go down while the others carry on and find its outputs
+		how.Sync = true
+	}
 	if r.chunked {
 		how.Shard, how.Shards = r.Shard, r.Shards
 	}

@@ -2,6 +2,8 @@ package pipeline
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -82,7 +84,7 @@ func (w *work) fill(out stackfile.Output, parts []*part) error {
 	start := func(s *slot, first int, following func(int) int) {
 		group.Go(func() (err error) {
 			for i := first; i < len(parts) && err == nil; i = following(i) {
-				err = engine.Guarded(func() error { return w.store(ctx, s, parts[i]) })
+				err = w.locate(parts[i], engine.Guarded(func() error { return w.store(ctx, s, parts[i]) }))
 			}
 			return err
 		})
@@ -97,6 +99,14 @@ func (w *work) fill(out stackfile.Output, parts []*part) error {
 		}
 	}
 	return group.Wait()
+}
+
+// locate says which of several volumes has the samples that an error is about.
+func (w *work) locate(p *part, err error) error {
+	if out := w.result.Out; out.Frames*out.Channels > 1 && errors.As(err, new(engine.NotFiniteError)) {
+		return fmt.Errorf("frame %d, channel %d: %w", p.frame, p.channel, err)
+	}
+	return err
 }
 
 // source returns a part's volume on a device, and its plan.

@@ -44,7 +44,10 @@ type CreateOptions struct {
 	Compression Compression
 	// Overwrite lets the output replace an existing file.
 	Overwrite bool
-	_         [0]func()
+	// Sync makes the file reach the disk before it gets its name, so that a power cut
+	// leaves it whole or absent.
+	Sync bool
+	_    [0]func()
 }
 
 // Output is a stack being written. Its volumes may be written concurrently.
@@ -84,6 +87,7 @@ func Create(path string, meta volume.Metadata, options *CreateOptions) (*Output,
 	if o.pending, err = outfile.Begin(path, options.Overwrite); err != nil {
 		return nil, err
 	}
+	o.pending.Sync = options.Sync
 	o.file, err = os.Create(o.pending.Temp())
 	if err == nil && compression == Uncompressed {
 		o.plan.layOut(nil)

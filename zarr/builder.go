@@ -63,8 +63,11 @@ func newBuilder(path string, meta volume.Metadata, opts *CreateOptions) (*builde
 
 // begin claims the path.
 func (b *builder) begin() (err error) {
-	if err = b.checkReplaceable(); err == nil {
-		b.pending, err = outfile.Begin(b.path, b.opts.Overwrite)
+	if err = b.checkReplaceable(); err != nil {
+		return err
+	}
+	if b.pending, err = outfile.Begin(b.path, b.opts.Overwrite); err == nil {
+		b.pending.Sync = b.opts.Sync
 	}
 	return err
 }
@@ -134,7 +137,11 @@ func (b *builder) store(l *level, cell place, samples chunk.View) error {
 // writeFile writes by renaming, so that a file under root is whole if it exists.
 func (b *builder) writeFile(path string, data []byte) error {
 	scratch := b.pending.Scratch(strconv.FormatInt(b.written.Add(1), 10))
-	if err := os.WriteFile(scratch, data, 0o666); err != nil {
+	err := os.WriteFile(scratch, data, 0o666)
+	if err == nil && b.opts.Sync { // the commit may be on another machine
+		err = outfile.SyncFile(scratch)
+	}
+	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {

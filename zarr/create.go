@@ -50,7 +50,10 @@ type CreateOptions struct {
 	Chunk volume.Shape
 	// Overwrite lets the output replace an existing Zarr image, or an empty folder.
 	Overwrite bool
-	_         [0]func()
+	// Sync makes the image reach the disk before it gets its name, so that a power cut
+	// leaves it whole or absent.
+	Sync bool
+	_    [0]func()
 }
 
 // Output is an image, or one shard of one, being written. Its volumes may be

@@ -120,13 +120,20 @@ func TestDamagedShardNeverPasses(t *testing.T) {
 func TestOwnImageMayLackNoChunk(t *testing.T) {
 	s := stacktest.Random(stacktest.Meta(volume.Uint8, 1, 1, smallShape))
 	path := save(t, filepath.Join(t.TempDir(), "a.zarr"), s, &CreateOptions{Chunk: smallChunks, Compression: Uncompressed})
-	first := filepath.Join(path, "0", "c", "0", "0", "0", "0", "0")
-	must(t, os.Truncate(first, 700))
-	_, err := load(t, path)
-	expectIs(t, err, volume.ErrBadFile, first, "cut off")
-	must(t, os.Remove(first))
-	_, err = load(t, path)
-	expectIs(t, err, volume.ErrBadFile, first, "missing")
+	opened, err := Open(path, nil)
+	must(t, err)
+	defer opened.Close()
+	for _, level := range []string{"1", "0"} {
+		first := filepath.Join(path, level, "c", "0", "0", "0", "0", "0")
+		must(t, os.Truncate(first, 7))
+		_, err := Open(path, nil)
+		expectIs(t, err, volume.ErrBadFile, first, "cut off")
+		must(t, os.Remove(first))
+		_, err = Open(path, nil)
+		expectIs(t, err, volume.ErrBadFile, first, "missing")
+	}
+	_, err = stacktest.Read(opened, volume.Shape{})
+	expectIs(t, err, volume.ErrBadFile, "missing")
 }
 
 func TestOpenRefusesOtherThings(t *testing.T) {

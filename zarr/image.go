@@ -2,6 +2,7 @@ package zarr
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -119,6 +120,9 @@ func openImage(folder, userAxes string) (*level, volume.Metadata, error) {
 	if meta.Validate() != nil || product(l.sizes[:2]) > maxVolumes || product(a.shape) > 1<<50 {
 		return nil, meta, badFile(a.folder, "its shape %v is over the limits", a.shape)
 	}
+	if err := checkStored(folder, image, l); err != nil {
+		return nil, meta, err
+	}
 	given := strings.ToLower(userAxes)
 	if t, z := strings.Contains(given, "t"), strings.Contains(given, "z"); t && !z && meta.Frames == 1 && meta.Shape.Z > 1 || z && !t && meta.Shape.Z == 1 && meta.Frames > 1 {
 		return nil, meta, fmt.Errorf("%w: the axes are given as %s, and %s names its own, with %d frames of %d planes", volume.ErrInvalid, userAxes, folder, meta.Frames, meta.Shape.Z)
@@ -136,6 +140,43 @@ func openImage(folder, userAxes string) (*level, volume.Metadata, error) {
 		meta.Provenance = cmp.Or(string(attrs.Own.ProvenanceBytes), attrs.Own.Provenance)
 	}
 	return l, meta, nil
+}
+
+// checkStored looks, in an image that has all its chunks, for those that a power cut
+// or an unfinished copy left missing or empty, at every level.
+func checkStored(folder string, image multiscale, full *level) error {
+	if !full.complete {
+		return nil
+	}
+	levels := []*level{full}
+	for _, dataset := range image.Datasets[min(1, len(image.Datasets)):] {
+		path, _ := child(folder, dataset.Path) // findArray checked it
+		a, err := openArray(path)
+		if err == nil && (a == nil || len(a.shape) != len(full.shape) || product(a.shape) > product(full.shape)) {
+			err = badFile(path, "this level of the pyramid is missing or damaged")
+		}
+		if err != nil {
+			return err
+		}
+		levels = append(levels, newLevel(a, full.dimensions))
+	}
+	for _, l := range levels {
+		if !l.complete || l.shards != nil || l.chunkSizes[0]*l.chunkSizes[1] > 1 {
+			continue // another program has rewritten it, and kept the attributes
+		}
+		err := chunk.Parallel(context.Background(), l.chunkCount(), func(i int) error {
+			stored, err := l.locate(l.position(l.nthChunk(i)), nil)
+			if err != nil {
+				return err
+			}
+			defer stored.Close()
+			return l.check(stored, int(product(l.chunks))*l.sample.size)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func findArray(folder string, attrs *attributes) (*array, multiscale, error) {

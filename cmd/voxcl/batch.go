@@ -43,7 +43,8 @@ func (a *app) asBatch(cmd *cobra.Command, standardDevice string, prepare func(ar
 			return err
 		}
 		b.Series, b.Axes, b.Sequence, b.Spacing = how.Series, how.Axes, how.Sequence, how.Spacing
-		b.Output, b.Type, b.Compression, b.Overwrite = out.path, out.dtype, out.Compression, out.Overwrite
+		b.Output, b.Type, b.Compression = out.path, out.dtype, out.Compression
+		b.Overwrite, b.Sync = out.Overwrite, out.Sync
 		if b.Recipe, b.Inputs, err = prepare(args); err != nil {
 			return err
 		}

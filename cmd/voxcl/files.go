@@ -63,6 +63,7 @@ func addOutputFlags(cmd *cobra.Command) *outputFlags {
 	flags.StringVar(&f.dtype, "dtype", "", "the output's sample `TYPE`, such as uint16, or same for the input's (default the result's own)")
 	flags.StringVar(&f.Compression, "compression", "", "the `METHOD`: none (default), deflate or lzw for TIFF; zstd (default), gzip or none for OME-Zarr")
 	flags.BoolVar(&f.Overwrite, "overwrite", false, "replace existing outputs that are not up to date")
+	flags.BoolVar(&f.Sync, "sync", false, "wait for each output to reach the disk before naming it, so that a power cut cannot damage it")
 	return f
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/voxcl/voxcl/compute"
+	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/internal/version"
 	"github.com/voxcl/voxcl/volume"
 )
@@ -137,7 +138,7 @@ func exitCode(err error) int {
 		return exitNoDevice
 	case errors.Is(err, compute.ErrOutOfMemory):
 		return exitOutOfMemory
-	case errors.Is(err, volume.ErrBadFile):
+	case errors.Is(err, volume.ErrBadFile), errors.As(err, new(engine.NotFiniteError)):
 		return exitBadInput
 	case errors.Is(err, volume.ErrInvalid):
 		return exitUsage

@@ -20,6 +20,14 @@ func Invalidf(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", volume.ErrInvalid, fmt.Sprintf(format, args...))
 }
 
+// NotFiniteError refuses an image for its NaN or infinite samples. It wraps
+// [volume.ErrInvalid], but the fault is in the data and not in a parameter.
+type NotFiniteError string
+
+func (e NotFiniteError) Error() string { return string(e) }
+
+func (NotFiniteError) Unwrap() error { return volume.ErrInvalid }
+
 // Guarded turns a panic in work into an error: on one of our goroutines, the
 // caller could not recover it.
 func Guarded(work func() error) (err error) {

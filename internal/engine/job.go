@@ -118,6 +118,8 @@ type Plan struct {
 	Memory int64
 	// Approximate says that the result depends on the tiling.
 	Approximate bool
+	// Slowdown is the factor by which the tiles multiply the work, or 1 if that is little.
+	Slowdown float64
 }
 
 // Plan returns how a stage would be written to a file, and reads nothing.
@@ -230,5 +232,5 @@ func (j *Job) run(root *Stage, dst volume.Writer, region volume.Box, progress fu
 }
 
 func (t tiling) summary() Plan {
-	return Plan{Tiles: t.count(), Tile: ShapeOf(t.size), Memory: t.peak * int64(min(t.lanes, t.count()))}
+	return Plan{Tiles: t.count(), Tile: ShapeOf(t.size), Memory: t.peak * int64(min(t.lanes, t.count())), Slowdown: t.slowdown}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/voxcl/voxcl/volume"
@@ -20,6 +21,8 @@ type tiling struct {
 	hungriest     string
 	// lanes is how many tiles run at once.
 	lanes int
+	// slowdown is the factor by which the tiles multiply a long run's work.
+	slowdown float64
 }
 
 func (t tiling) counts() (counts [3]int) {
@@ -71,15 +74,16 @@ func (p *pass) plan(region volume.Box, budget int64) (tiling, error) {
 			size[axis] = min(size[axis], n)
 		}
 	}
-	t, err := p.estimate(region, size)
+	whole, err := p.estimate(region, size)
+	if err != nil {
+		return whole, err
+	}
+	t, err := p.shrink(whole, budget, math.Inf(1))
 	if err == nil {
-		t, err = p.shrink(t, budget, math.Inf(1))
+		err = p.checkWorkable(whole, t, budget)
 	}
 	if err != nil {
 		return t, err
-	}
-	if p.excess(t, budget) > 1 {
-		return t, p.tooLarge(t, budget)
 	}
 	// Smaller tiles let transfers overlap with kernels and keep launches short,
 	// which is worth a little repeated work on halos.
@@ -97,8 +101,48 @@ func (p *pass) plan(region volume.Box, budget int64) (tiling, error) {
 			t = smaller
 		}
 	}
-	t.lanes = int(min(int64(lanes), budget/t.peak))
+	t.lanes, t.slowdown = int(min(int64(lanes), budget/t.peak)), p.slowdown(whole, t)
 	return t, nil
+}
+
+// effort is the cost, with what starting a tile takes counted as so many voxels.
+func (t tiling) effort() float64 { return t.cost + 4096*float64(t.count()) }
+
+// slowdown is the factor by which t takes longer than whole, or 1 if it is quick anyway.
+func (p *pass) slowdown(whole, t tiling) float64 {
+	quick := float64(1 << 28)
+	if p.approximate { // it iterates
+		quick /= 8
+	}
+	if t.effort() < quick {
+		return 1
+	}
+	return t.effort() / whole.effort()
+}
+
+// checkWorkable refuses tiles that do not fit, and those that are nearly all halo,
+// whose run would pass for a hang. It names a budget that would do.
+func (p *pass) checkWorkable(whole, t tiling, budget int64) error {
+	const mostSlowdown, goodSlowdown = 64, 4
+	fits := p.excess(t, budget) <= 1
+	if fits && p.slowdown(whole, t) <= mostSlowdown {
+		return nil
+	}
+	var advice string
+	for enough := int64(1) << bits.Len64(uint64(max(budget, t.peak))); advice == "" && enough > 0 && enough/2 < whole.peak; enough *= 2 {
+		larger, err := p.shrink(whole, enough, goodSlowdown*whole.cost)
+		if err == nil && p.excess(larger, enough) <= 1 && p.slowdown(whole, larger) <= goodSlowdown {
+			advice = "; " + FormatBytes(enough) + " would do"
+		}
+	}
+	switch {
+	case !fits:
+		return fmt.Errorf("%w%s", p.tooLarge(t, budget), advice)
+	case advice == "": // it is not the budget that keeps them small
+		return nil
+	}
+	return fmt.Errorf("%w: a budget of %s leaves %s tiles of only %v, which would multiply its work by %.0f%s",
+		ErrOutOfMemory, FormatBytes(budget), p.root.Name, ShapeOf(t.size), p.slowdown(whole, t), advice)
 }
 
 // excess is the factor by which the tiles are too large.

@@ -19,6 +19,10 @@ import (
 
 // Pending is an output in progress. It is not safe for concurrent use.
 type Pending struct {
+	// Sync makes a commit wait until the output is on the disk, before it gets its
+	// name and before what it replaces is deleted.
+	Sync bool
+
 	path      string
 	overwrite bool
 	work      string
@@ -69,7 +73,7 @@ func (p *Pending) takeLock() error {
 func errExists(path string) error { return &fs.PathError{Op: "create", Path: path, Err: fs.ErrExist} }
 
 // Temp returns the path at which the caller builds the file or folder.
-func (p *Pending) Temp() string { return filepath.Join(p.work, "output") }
+func (p *Pending) Temp() string { return filepath.Join(p.work, outputName) }
 
 // Scratch returns a path for a working file that Commit and Close remove.
 func (p *Pending) Scratch(name string) string { return filepath.Join(p.work, "scratch-"+name) }
@@ -85,6 +89,11 @@ func (p *Pending) CommitFrom(built string) error {
 		return &fs.PathError{Op: "commit", Path: p.path, Err: fs.ErrClosed}
 	}
 	info, err := os.Lstat(built)
+	if err == nil && p.Sync {
+		if err = syncTree(built); err != nil {
+			err = fmt.Errorf("write %s: %w", p.path, Cause(err))
+		}
+	}
 	switch {
 	case err != nil:
 	case info.IsDir() && p.overwrite:
@@ -93,6 +102,9 @@ func (p *Pending) CommitFrom(built string) error {
 		err = os.Rename(built, p.path)
 	default:
 		err = p.moveIfAbsent(built, info.IsDir())
+	}
+	if err == nil && p.Sync {
+		syncFolder(filepath.Dir(p.path))
 	}
 	// What cannot be removed is left for Sweep: it does not make the output bad.
 	_ = p.Close()
@@ -111,7 +123,7 @@ func (p *Pending) moveIfAbsent(built string, folder bool) error {
 }
 
 func (p *Pending) replaceFolder(built string) error {
-	old := filepath.Join(p.work, "replaced")
+	old := filepath.Join(p.work, replacedName)
 	if err := os.Rename(p.path, old); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

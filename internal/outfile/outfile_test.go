@@ -121,3 +121,36 @@ func expectAfterSweep(t *testing.T, folder string, entries int) {
 		t.Fatalf("the folder holds %q, want %d entries", names, entries)
 	}
 }
+
+func TestSyncComesBeforeTheName(t *testing.T) {
+	defer func(original func(*os.File) error) { flush = original }(flush)
+	for _, failure := range []error{errors.New("the disk is full"), nil} {
+		path, early := filepath.Join(t.TempDir(), "image"), []string{}
+		flush = func(file *os.File) error {
+			if _, err := os.Stat(path); err != nil {
+				early = append(early, filepath.Base(file.Name()))
+			}
+			return failure
+		}
+		p, err := Begin(path, false)
+		must(t, err)
+		p.Sync = true
+		must(t, errors.Join(os.Mkdir(p.Temp(), 0o777), os.WriteFile(filepath.Join(p.Temp(), "chunk"), nil, 0o666)))
+		err = p.Commit()
+		if _, absent := os.Stat(path); !errors.Is(err, failure) || (absent != nil) != (failure != nil) || !slices.Equal(early, []string{outputName, "chunk"}) {
+			t.Errorf("with failure %v: synced %q, and got %v and %v", failure, early, err, absent)
+		}
+	}
+}
+
+func TestSweepSparesAFolderThatWasBeingReplaced(t *testing.T) {
+	folder := t.TempDir()
+	p, err := Begin(filepath.Join(folder, "image"), true)
+	must(t, err)
+	old := filepath.Join(p.work, replacedName)
+	must(t, errors.Join(os.Mkdir(old, 0o777), os.Mkdir(p.Temp(), 0o777), p.lock.Unlock()))
+	err = Sweep(folder)
+	if _, lost := os.Stat(old); err == nil || lost != nil {
+		t.Errorf("Sweep gave %v, and then %v", err, lost)
+	}
+}

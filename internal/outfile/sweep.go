@@ -14,9 +14,11 @@ import (
 )
 
 const (
-	workPrefix = ".voxcl-"
-	workSuffix = ".part"
-	lockName   = "lock"
+	workPrefix   = ".voxcl-"
+	workSuffix   = ".part"
+	lockName     = "lock"
+	outputName   = "output"
+	replacedName = "replaced"
 	// Some cluster file systems keep locks per host, so a free lock does not
 	// prove that another host's process is dead. It must also have been idle.
 	foreignIdle = time.Hour
@@ -50,11 +52,21 @@ func Sweep(folder string) error {
 			continue
 		}
 		lock := newLock(work)
-		if held, _ := lock.TryLock(); held {
+		if held, _ := lock.TryLock(); held && midSwap(work) {
+			err = errors.Join(err, lock.Unlock(), fmt.Errorf("%s holds an image and the one that was to replace it", work))
+		} else if held {
 			err = errors.Join(err, removeWork(work, lock))
 		}
 	}
 	return err
+}
+
+// midSwap reports whether a process died between the two renames that replace a
+// folder. The old one may be the only copy of an input.
+func midSwap(work string) bool {
+	_, old := os.Lstat(filepath.Join(work, replacedName))
+	_, built := os.Lstat(filepath.Join(work, outputName))
+	return old == nil && built == nil
 }
 
 // Idle reports whether nothing under folder has changed in the last hour.

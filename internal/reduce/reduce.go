@@ -8,6 +8,7 @@
 package reduce
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -35,9 +36,9 @@ func (s Summary) Refusal() error {
 	case 0:
 		return nil
 	case 1:
-		return engine.Invalidf("1 voxel is NaN or infinite, at (z,y,x) = %v", s.First)
+		return engine.NotFiniteError(fmt.Sprintf("1 voxel is NaN or infinite, at (z,y,x) = %v", s.First))
 	}
-	return engine.Invalidf("%d voxels are NaN or infinite, the first at (z,y,x) = %v", s.NonFinite, s.First)
+	return engine.NotFiniteError(fmt.Sprintf("%d voxels are NaN or infinite, the first at (z,y,x) = %v", s.NonFinite, s.First))
 }
 
 // total is the sum of all samples, or NaN if one was not finite.

@@ -15,8 +15,8 @@ import (
 // Writing says how a file is to be stored.
 type Writing struct {
 	// Compression is a method's name, or "" for the format's default.
-	Compression string
-	Overwrite   bool
+	Compression     string
+	Overwrite, Sync bool
 	// If Shards is above 1, only share number Shard of an OME-Zarr is written, and
 	// [Finish] completes it.
 	Shard, Shards int
@@ -33,12 +33,12 @@ type Output interface {
 
 func (w Writing) forTIFF() (*tiff.CreateOptions, error) {
 	compression, err := tiff.ParseCompression(cmp.Or(w.Compression, tiff.Uncompressed.String()))
-	return &tiff.CreateOptions{Compression: compression, Overwrite: w.Overwrite}, err
+	return &tiff.CreateOptions{Compression: compression, Overwrite: w.Overwrite, Sync: w.Sync}, err
 }
 
 func (w Writing) forZarr() (*zarr.CreateOptions, error) {
 	compression, err := zarr.ParseCompression(cmp.Or(w.Compression, zarr.Zstd.String()))
-	return &zarr.CreateOptions{Compression: compression, Overwrite: w.Overwrite}, err
+	return &zarr.CreateOptions{Compression: compression, Overwrite: w.Overwrite, Sync: w.Sync}, err
 }
 
 // Check returns an error if path cannot be written in this way.
