@@ -15,6 +15,9 @@ type Array struct {
 	device *Device
 	parts  []Tile
 	origin origin
+	// writing lets one queue at a time write. OpenCL leaves a buffer undefined if two
+	// change it at once, even in different places.
+	writing sync.Mutex
 
 	mu     sync.Mutex
 	info   volume.Info
@@ -181,6 +184,8 @@ func (a *Array) moveBox(ctx context.Context, box volume.Box, packed []byte, writ
 		case x.Go:
 			copy(samples, part.host[at:])
 		case write:
+			a.writing.Lock()
+			defer a.writing.Unlock()
 			return x.lane.queue.Write(part.device, int64(at), samples)
 		default:
 			return x.lane.queue.Read(samples, part.device, int64(at))

@@ -28,7 +28,12 @@ func (x *Exec) Upload(tile Tile, r volume.Reader) error {
 
 func (x *Exec) download(w volume.Writer, tile Tile) error {
 	if array := x.device.ownArray(w); array != nil {
-		return array.eachPart(tile.Box, func(part Tile, both volume.Box) error { return x.CopyBox(part, both.Min, tile, both) })
+		if !x.Go {
+			array.writing.Lock()
+			defer array.writing.Unlock()
+		}
+		err := array.eachPart(tile.Box, func(part Tile, both volume.Box) error { return x.CopyBox(part, both.Min, tile, both) })
+		return cmp.Or(err, x.Sync())
 	}
 	return x.transfer(tile, false, func(box volume.Box, samples []byte) error { return w.WriteBox(x.job.ctx, box, samples) })
 }
