@@ -17,7 +17,7 @@ func Example() {
 	folder, _ := os.MkdirTemp("", "example")
 	defer os.RemoveAll(folder)
 	path := filepath.Join(folder, "stack.zarr")
-	stack := &volume.Volume[uint8]{Shape: volume.Shape{Z: 2, Y: 1, X: 3}, Data: []uint8{1, 2, 3, 4, 5, 6}}
+	stack := &volume.Volume[uint16]{Shape: volume.Shape{Z: 2, Y: 1, X: 3}, Data: []uint16{1, 2, 3, 4, 5, 6}}
 
 	out, err := zarr.Create(path, volume.Metadata{Info: stack.Info()}, nil)
 	if err != nil {
@@ -38,7 +38,7 @@ func Example() {
 	}
 	defer f.Close()
 	reader, _ := f.Volume(0, 0)
-	again, err := volume.Read[uint8](ctx, reader)
+	again, err := volume.Read[uint16](ctx, reader)
 	if err != nil {
 		log.Fatal(err)
 	}
