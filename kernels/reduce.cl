@@ -74,7 +74,11 @@ INLINE void take(totals *t, int lane, int index, IN_T a, OTHER_T b, terms of) {
     t->first_skipped[lane] = min(t->first_skipped[lane], finite ? INT_MAX : index);
 #if PAIR
     wide p = wide_sub(WIDEN(a), of.differences ? WIDEN(b) : of.centre);
-    wide term = finite ? wide_mul(p, of.differences ? p : wide_sub(WIDEN(b), of.other_centre)) : (wide)0;
+    wide q = of.differences ? p : wide_sub(WIDEN(b), of.other_centre);
+#ifdef LIFT // keeps tiny products within a float's range
+    p *= LIFT, q *= LIFT;
+#endif
+    wide term = finite ? wide_mul(p, q) : (wide)0;
     t->sum[lane] = wide_add(t->sum[lane], term);
     t->most[lane] = wide_max(term, t->most[lane]);
 #else

@@ -78,9 +78,16 @@ func TestSummarizeEveryType(t *testing.T) {
 }
 
 func checkTiles(t *testing.T, device *compute.Device) {
+	checkScaledTiles(t, device, 1)
+	checkScaledTiles(t, device, 1e-25) // the squares are below any float32
+}
+
+func checkScaledTiles(t *testing.T, device *compute.Device, scale float32) {
 	src := optest.Random[float32](t, 1, odd)
 	var wantSum, wantDot float64
-	for _, v := range src.Data {
+	for i := range src.Data {
+		src.Data[i] *= scale
+		v := src.Data[i]
 		wantSum, wantDot = wantSum+float64(v), wantDot+float64(v)*float64(v)
 	}
 	err := withStage(t.Context(), t, device, src, func(job *engine.Job, stage *engine.Stage) error {

@@ -13,7 +13,12 @@ import (
 type terms struct {
 	centres     [2]float64
 	differences bool
+	// lifted multiplies both factors by lift.
+	lifted bool
 }
+
+// Pairs of floats lose bits of the products below tinyProduct, and in the end all.
+const tinyProduct, lift = 0x1p-70, 0x1p80
 
 func (t terms) overTiles(x *engine.Exec, in []engine.Tile) (Summary, error) {
 	fold := t.onDevice
@@ -27,6 +32,16 @@ func (t terms) overTiles(x *engine.Exec, in []engine.Tile) (Summary, error) {
 	summary := merge(parts)
 	if !x.Doubles && !(math.Abs(summary.Sum) <= math.MaxFloat64) {
 		return Summary{}, fmt.Errorf("%w: a sum exceeds 3e38, and the device has no float64", engine.ErrUnsupported)
+	}
+	if !x.Doubles && len(in) > 1 && max(math.Abs(summary.Sum), summary.Max) < tinyProduct {
+		t.lifted = true
+		if parts, err = t.onDevice(x, in); err != nil {
+			return Summary{}, err
+		}
+		// A huge factor of 0 overflows, and then the first result stands.
+		if again := merge(parts); math.Abs(again.Sum) <= math.MaxFloat64 {
+			summary.Sum, summary.Max = again.Sum/(lift*lift), again.Max/(lift*lift)
+		}
 	}
 	summary.Count = int64(in[0].Shape().Len()) - summary.NonFinite
 	return summary, nil
@@ -67,6 +82,9 @@ func (t terms) onDevice(x *engine.Exec, in []engine.Tile) ([]Summary, error) {
 		Int("GROUP", group).Int("LANES", lanes).Int("AHEAD", ahead).Int("LOADED", loaded)
 	if len(in) > 1 {
 		program = program.Type("OTHER", other.Type)
+	}
+	if t.lifted {
+		program = program.Define("LIFT", fmt.Sprintf("%xf", float64(lift)))
 	}
 	var differences engine.Int
 	if t.differences {
