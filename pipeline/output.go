@@ -150,9 +150,9 @@ func (f *file) commit(out stackfile.Output) error {
 
 func (f *file) finish() error {
 	f.result.Status = Done
-	if _, stale := f.inspect(); stale == "" {
+	if exists, stale := f.inspect(); stale == "" {
 		return nil
-	} else if !f.run.chunked {
+	} else if !f.run.chunked || exists && !f.run.Overwrite {
 		return fmt.Errorf("its output, %s, %s", f.output, stale)
 	}
 	stack, err := f.apply(f.slots[0].device, true)

@@ -15,9 +15,9 @@ var numberInName = regexp.MustCompile(`[0-9]{1,18}`)
 
 // namingFlaw tells what in the names of a sequence's files suggests that one is
 // missing, does not belong, or lies along another axis. It gives "" if nothing does.
-// arranged says that the user gave several axes, which may account for several
-// families of names, or for several counters in each.
-func namingFlaw(names []string, arranged bool) string {
+// Several axes in order may account for several families of names, or for several
+// counters in each.
+func namingFlaw(names []string, order axes) string {
 	families := map[string][]string{} // names that differ only in their numbers
 	for _, name := range names {
 		pattern := numberInName.ReplaceAllString(strings.ToLower(stem(name)), "/")
@@ -27,11 +27,11 @@ func namingFlaw(names []string, arranged bool) string {
 		return cmp.Or(len(b)-len(a), strings.Compare(a[0], b[0]))
 	})
 	most, fewest := sorted[0], sorted[len(sorted)-1]
-	if len(most) > len(fewest) || len(most) > 1 && len(sorted) > 1 && !arranged {
+	if len(most) > len(fewest) || len(most) > 1 && len(sorted) > 1 && len(order) == 1 {
 		return fmt.Sprintf("it mixes names: %d like %s, and %d like %s", len(most), most[0], len(fewest), fewest[0])
 	}
 	for _, family := range sorted {
-		if flaw := numberingFlaw(family, arranged); flaw != "" {
+		if flaw := numberingFlaw(family, order); flaw != "" {
 			return flaw
 		}
 	}
@@ -43,7 +43,7 @@ func stem(name string) string { return strings.TrimSuffix(name, filepath.Ext(nam
 // A counter is one of the numbers in a family of names: the names that have each value.
 type counter map[int64][]string
 
-func numberingFlaw(names []string, arranged bool) string {
+func numberingFlaw(names []string, order axes) string {
 	counters := make([]counter, len(numberInName.FindAllString(stem(names[0]), -1)))
 	for i := range counters {
 		counters[i] = counter{}
@@ -62,12 +62,28 @@ func numberingFlaw(names []string, arranged bool) string {
 		}
 		flaw = cmp.Or(flaw, c.flaw(numbers))
 	}
-	for _, c := range counters {
-		if flaw == "" && !arranged && len(c) > 1 && len(c) < len(names) {
-			return fmt.Sprintf("names like %s count along more than one axis, which need naming, as in ZC2 for two channels that alternate", names[0])
+	if flaw != "" {
+		return flaw
+	}
+	counters = slices.DeleteFunc(counters, func(c counter) bool { return len(c) == 1 })
+	repeats := func(c counter) bool { return len(c) < len(names) }
+	switch {
+	case len(order) == 1 && slices.ContainsFunc(counters, repeats):
+		return fmt.Sprintf("names like %s count along more than one axis (ZC2 would be two channels that alternate)", names[0])
+	case len(counters) > 1 && repeats(counters[0]) && order.count() == float64(len(names)) && !order.startsWith(len(counters[0])):
+		return fmt.Sprintf("the slowest counter in names like %s has %d values, which the axes %v do not have", names[0], len(counters[0]), order)
+	}
+	return ""
+}
+
+// startsWith reports whether some of the slowest axes have n positions together.
+func (a axes) startsWith(n int) bool {
+	for i := range a {
+		if a[:i+1].count() == float64(n) {
+			return true
 		}
 	}
-	return flaw
+	return false
 }
 
 func (c counter) flaw(numbers []int64) string {

@@ -62,8 +62,8 @@ func OpenSequence(folder string, options *OpenOptions) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if flaw := namingFlaw(names, len(order) > 1); flaw != "" && !slices.Equal(req.axes, order) {
-		return nil, fmt.Errorf("%w: %s: %s; if these are the right files, give the axes with every length, such as %v",
+	if flaw := namingFlaw(names, order); flaw != "" && !slices.Equal(req.axes, order) {
+		return nil, fmt.Errorf("%w: %s: %s; to stack them all the same, give the axes with every length: %v",
 			volume.ErrBadFile, folder, flaw, order)
 	}
 	s := join(parts, order)

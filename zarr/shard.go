@@ -113,10 +113,14 @@ func (b *builder) runID() string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// finished reports whether the image at path is from this run.
+// finished reports whether the image at path is from this run, and has its chunks.
 func (b *builder) finished() bool {
 	attrs, err := readAttributes(b.path)
-	return err == nil && b.meta.Provenance != "" && attrs.Own != nil && attrs.Own.Run == b.runID()
+	if err != nil || b.meta.Provenance == "" || attrs.Own == nil || attrs.Own.Run != b.runID() {
+		return false
+	}
+	_, _, err = openImage(b.path, "")
+	return err == nil
 }
 
 // enterRun returns a builder in the shared folder, once no other process is

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -33,8 +35,14 @@ func addInputFlags(cmd *cobra.Command) *inputFlags {
 	return f
 }
 
+// twoIntegers matches "0,065" and "6,5um", which are hardly meant as Y and X.
+var twoIntegers = regexp.MustCompile(`^(\d+),(\d+)\pL*$`)
+
 func (f *inputFlags) reading() (how stackfile.Reading, err error) {
 	how = stackfile.Reading{Series: f.series, Axes: f.axes, Sequence: f.sequence}
+	if parts := twoIntegers.FindStringSubmatch(f.spacing); parts != nil && parts[1] != parts[2] {
+		return how, step.Invalidf("--spacing: %q looks like a decimal comma: write %s, or give z,y,x", f.spacing, strings.Replace(f.spacing, ",", ".", 1))
+	}
 	if f.spacing != "" {
 		if how.Spacing, err = step.ParseSpacing(f.spacing); err != nil {
 			return how, step.Invalidf("--spacing: %w", err)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/voxcl/voxcl/internal/stackfile"
 	"github.com/voxcl/voxcl/internal/step"
 	"github.com/voxcl/voxcl/pipeline"
 )
@@ -54,6 +55,9 @@ A recipe lists them, with the flags of their subcommands as keys:
 		Args: needs("a RECIPE and an INPUT", 2, many),
 	}
 	a.asBatch(cmd, "auto", func(args []string) (*pipeline.Recipe, []string, error) {
+		if stackfile.IsImage(args[0]) {
+			return nil, nil, step.Invalidf("the recipe comes before the inputs, and %s is an image", args[0])
+		}
 		recipe, err := pipeline.LoadRecipe(args[0])
 		return recipe, args[1:], err
 	})
