@@ -105,11 +105,15 @@ type Result struct {
 // Run does the batch, and returns a result for each input in the order of their
 // names. The error joins those of all results. If the batch could not start, there
 // are no results and nothing has been written.
-func (b Batch) Run(ctx context.Context) ([]Result, error) { return b.do(ctx, (*file).write) }
+func (b Batch) Run(ctx context.Context) ([]Result, error) {
+	return b.do(ctx, (*run).share, (*file).write)
+}
 
 // Plan is [Batch.Run] without the work: it reads no samples of the inputs and
 // writes nothing.
-func (b Batch) Plan(ctx context.Context) ([]Result, error) { return b.do(ctx, (*file).plan) }
+func (b Batch) Plan(ctx context.Context) ([]Result, error) {
+	return b.do(ctx, (*run).share, (*file).plan)
+}
 
 // Finish follows the runs of all shards. It completes an OME-Zarr that they shared,
 // and fails for each input whose output is missing or not up to date. It uses no
@@ -121,21 +125,16 @@ func (b Batch) Finish(ctx context.Context) ([]Result, error) {
 	}
 	defer device.Close()
 	b.Devices, b.Shard = []*compute.Device{device}, 0
-	r, err := newRun(ctx, b)
-	if err != nil {
-		return nil, err
-	}
-	defer r.close()
-	return joined(ctx, r.each(r.jobs, (*file).finish))
+	return b.do(ctx, func(r *run) []job { return r.jobs }, (*file).finish)
 }
 
-func (b Batch) do(ctx context.Context, work func(*file) error) ([]Result, error) {
+func (b Batch) do(ctx context.Context, pick func(*run) []job, work func(*file) error) ([]Result, error) {
 	r, err := newRun(ctx, b)
 	if err != nil {
 		return nil, err
 	}
 	defer r.close()
-	return joined(ctx, r.each(r.share(), work))
+	return joined(ctx, r.each(pick(r), work))
 }
 
 func joined(ctx context.Context, results []Result) ([]Result, error) {

@@ -22,3 +22,11 @@ func table() []step.Step {
 		statsSteps(),
 	)
 }
+
+// positive refuses a 0 that the user gave, which the operation would take for its default.
+func positive[T comparable](p *step.Params, name string, value T) error {
+	if zero := new(T); p.Given(name) && value == *zero {
+		return step.Invalidf("--%s must be above 0", name)
+	}
+	return nil
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/voxcl/voxcl/deconv"
 	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/internal/optics"
+	"github.com/voxcl/voxcl/internal/stackfile"
 	"github.com/voxcl/voxcl/internal/step"
 	"github.com/voxcl/voxcl/internal/varying"
 	"github.com/voxcl/voxcl/volume"
@@ -54,10 +55,9 @@ func defineDeconvolve(p *step.Params) step.Build {
 	iterative := p.List[firstIterative:]
 
 	return func(in *step.Input) (compute.Op, error) {
-		for name, value := range map[string]float64{"iterations": float64(*iterations), "alpha": *alpha, "beta": *beta, "saturation": *saturation} {
-			if p.Given(name) && value == 0 { // the library would take its default
-				return nil, step.Invalidf("--%s must be above 0", name)
-			}
+		err := cmp.Or(positive(p, "iterations", *iterations), positive(p, "alpha", *alpha), positive(p, "beta", *beta), positive(p, "saturation", *saturation))
+		if err != nil {
+			return nil, err
 		}
 		psfs, err := source.load(in)
 		if err != nil {
@@ -149,8 +149,7 @@ func (s psfSource) read(in *step.Input) ([]*volume.Volume[float32], error) {
 	if err != nil {
 		return nil, fmt.Errorf("--psf: %w", err)
 	}
-	own := whole.Spacing
-	whole.Spacing = volume.Vec{Z: cmp.Or(s.spacing.Z, own.Z), Y: cmp.Or(s.spacing.Y, own.Y), X: cmp.Or(s.spacing.X, own.X)}
+	whole.Spacing = stackfile.Respace(whole.Spacing, *s.spacing)
 	switch {
 	case *s.raw && s.params.Given("psf-spacing"):
 		return nil, step.Invalidf("--raw-psf is not resampled, so it has no use for --psf-spacing")

@@ -76,14 +76,6 @@ func denoiserStep(name, summary, example string, define func(*step.Params) step.
 	}}
 }
 
-// positive refuses a 0 that the user gave, which the operation would take for its default.
-func positive[T comparable](p *step.Params, name string, value T) error {
-	if zero := new(T); p.Given(name) && value == *zero {
-		return step.Invalidf("--%s must be above 0", name)
-	}
-	return nil
-}
-
 func nlmStep(p *step.Params) step.Build {
 	h := p.Float("h", "", "the strength, in the image's units (default 0.9 times the noise)")
 	sigma := p.Float("sigma", "", "the noise's standard deviation (default 0 with --h, else estimated)")

@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/voxcl/voxcl/internal/chunk"
-	"github.com/voxcl/voxcl/internal/units"
 	"github.com/voxcl/voxcl/volume"
 )
 
@@ -30,71 +26,6 @@ func readAttributes(folder string) (*attributes, error) {
 		attrs.ome = *attrs.OME
 	}
 	return attrs, nil
-}
-
-// listSeries returns the folders of the images in a plate, a well or a
-// bioformats2raw collection, or else the folder itself.
-func listSeries(folder string) ([]string, error) {
-	attrs, err := readAttributes(folder)
-	switch {
-	case err != nil:
-		return nil, err
-	case attrs.Plate != nil:
-		return listPlate(folder, attrs.Plate.Wells)
-	case attrs.Well != nil:
-		return children(folder, attrs.Well.Images)
-	case attrs.Multiscales != nil || attrs.Layout == nil:
-		return []string{folder}, nil
-	}
-	if attrs, err = readAttributes(filepath.Join(folder, "OME")); err != nil {
-		return nil, err
-	}
-	var images []dataset
-	for _, name := range attrs.Series {
-		images = append(images, dataset{Path: name})
-	}
-	for attrs.Series == nil && isNode(filepath.Join(folder, strconv.Itoa(len(images)))) {
-		images = append(images, dataset{Path: strconv.Itoa(len(images))})
-	}
-	return children(folder, images)
-}
-
-func listPlate(folder string, wells []dataset) ([]string, error) {
-	folders, err := children(folder, wells)
-	if err != nil {
-		return nil, err
-	}
-	var images []string
-	seen := map[string]bool{}
-	for _, well := range folders {
-		attrs, err := readAttributes(well)
-		if err != nil {
-			return nil, err
-		}
-		if attrs.Well == nil || seen[well] {
-			return nil, badFile(well, "the well is missing, or the plate lists it twice")
-		}
-		seen[well] = true
-		fields, err := children(well, attrs.Well.Images)
-		if err != nil {
-			return nil, err
-		}
-		if images = append(images, fields...); len(images) > maxSeries {
-			return nil, badFile(folder, "it has more than the limit of %d images", maxSeries)
-		}
-	}
-	return images, nil
-}
-
-func children(folder string, nodes []dataset) (paths []string, err error) {
-	if len(nodes) == 0 {
-		return nil, badFile(folder, "its metadata lists no images")
-	}
-	paths = make([]string, len(nodes))
-	for i := 0; i < len(nodes) && err == nil; i++ {
-		paths[i], err = child(folder, nodes[i].Path)
-	}
-	return paths, err
 }
 
 // openImage opens the full resolution of a multiscale image, or a bare array.
@@ -201,93 +132,4 @@ func findArray(folder string, attrs *attributes) (*array, multiscale, error) {
 		err = badFile(arrayFolder, "it is not a Zarr image: zarr.json, .zgroup or .zarray is missing")
 	}
 	return a, image, err
-}
-
-// nameDimensions returns the role of each dimension, from the best source there is.
-func nameDimensions(a *array, axes []axis, xarrayNames []string, userAxes string) (string, error) {
-	n := len(a.shape)
-	if axes != nil {
-		dimensions := rolesOf(axes)
-		if !validRoles(dimensions, n) {
-			return "", badFile(a.folder, "its %d dimensions are not time, channel and space as the axes %v have them", n, axes)
-		}
-		return dimensions, nil
-	}
-	for _, names := range [][]string{a.names, xarrayNames} {
-		if dimensions := strings.ToLower(strings.Join(names, "")); len(names) == n && validRoles(dimensions, n) {
-			return dimensions, nil
-		}
-	}
-	if userAxes == "" {
-		if n == 4 {
-			return "", badFile(a.folder, "nothing says what its four dimensions are; give the axes, such as TZYX or CZYX")
-		}
-		return roles[len(roles)-n:], nil
-	}
-	for _, dimensions := range []string{strings.ToLower(userAxes), strings.ToLower(userAxes) + "yx"} {
-		if validRoles(dimensions, n) {
-			return dimensions, nil
-		}
-	}
-	return "", fmt.Errorf("%w: axes %q must have one of T, C, Z, Y and X for each of the %d dimensions of %s", volume.ErrInvalid, userAxes, n, a.folder)
-}
-
-func validRoles(dimensions string, n int) bool {
-	distinct := slices.Compact(slices.Sorted(slices.Values([]byte(dimensions))))
-	return len(dimensions) == n && len(distinct) == n && strings.Trim(dimensions, roles) == ""
-}
-
-// rolesOf goes by type. Space axes that are not called z, y and x are taken to be
-// in that order, and an axis of no known type holds channels.
-func rolesOf(axes []axis) string {
-	dimensions := make([]byte, len(axes))
-	var space []int
-	named := true
-	for i, a := range axes {
-		name := strings.ToLower(a.Name)
-		spatialName := name == "z" || name == "y" || name == "x"
-		switch {
-		case a.Type == "time" || a.Type == "" && name == "t":
-			dimensions[i] = 't'
-		case a.Type == "space" || a.Type == "" && spatialName:
-			if space, named = append(space, i), named && spatialName; named {
-				dimensions[i] = name[0]
-			}
-		default:
-			dimensions[i] = 'c'
-		}
-	}
-	if !named && len(space) <= 3 {
-		for j, i := range space {
-			dimensions[i] = roles[len(roles)-len(space)+j]
-		}
-	}
-	return string(dimensions)
-}
-
-func calibrate(meta *volume.Metadata, image multiscale, dimensions string) error {
-	for i, a := range image.Axes {
-		step, scaled := 1.0, false
-		for _, t := range slices.Concat(image.Datasets[0].Transforms, image.Transforms) {
-			if t.Type != "scale" {
-				continue
-			}
-			if len(t.Scale) != len(image.Axes) {
-				return fmt.Errorf("its scale %v does not have a number for each of %d axes", t.Scale, len(image.Axes))
-			}
-			step, scaled = step*t.Scale[i], true
-		}
-		switch role := dimensions[i]; {
-		case !scaled:
-		case role == 't' && meta.Frames > 1:
-			meta.FrameInterval = units.Seconds(step, a.Unit)
-		case role == 'z':
-			meta.Spacing.Z = units.Micrometres(step, a.Unit)
-		case role == 'y':
-			meta.Spacing.Y = units.Micrometres(step, a.Unit)
-		case role == 'x':
-			meta.Spacing.X = units.Micrometres(step, a.Unit)
-		}
-	}
-	return nil
 }

@@ -44,13 +44,9 @@ Rows: ` + strings.Join(rowNames(), ", "),
 	names := cmd.Flags().StringSlice("rows", nil, "the `NAMES` of the rows to time (default all)")
 	p := new(step.Params)
 	shape := p.Counts("shape", "", "the input's shape, in place of each row's own")
-	given := addParams(cmd, p)
+	fill := addParams(cmd, p)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		settings, err := given()
-		if err == nil {
-			err = p.Fill(step.Env{}, volume.Info{}, settings)
-		}
-		if err != nil {
+		if err := fill(volume.Info{}); err != nil {
 			return err
 		}
 		rows, err := chooseRows(*names)

@@ -14,9 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/voxcl/voxcl/compute"
-	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/internal/version"
-	"github.com/voxcl/voxcl/volume"
 )
 
 // commands lists the subcommands that are not steps.
@@ -116,52 +114,4 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(a.stepCommands()...)
 	root.AddCommand(a.commands()...)
 	return root
-}
-
-// The exit codes.
-const (
-	exitFailure     = 1
-	exitUsage       = 2
-	exitBadInput    = 3
-	exitOutOfMemory = 4
-	exitNoDevice    = 5
-	exitInterrupted = 130
-)
-
-func exitCode(err error) int {
-	switch {
-	case err == nil:
-		return 0
-	case errors.Is(err, context.Canceled):
-		return exitInterrupted
-	case errors.Is(err, compute.ErrNoDevice):
-		return exitNoDevice
-	case errors.Is(err, compute.ErrOutOfMemory):
-		return exitOutOfMemory
-	case errors.Is(err, volume.ErrBadFile), errors.As(err, new(engine.NotFiniteError)):
-		return exitBadInput
-	case errors.Is(err, volume.ErrInvalid):
-		return exitUsage
-	}
-	return exitFailure
-}
-
-// reported is the exit code of a failure that the user has been told about.
-type reported int
-
-func (r reported) Error() string { return fmt.Sprintf("exit code %d", int(r)) }
-
-// checkedWriter remembers a failure, so that results lost to a full disk do not
-// pass for success.
-type checkedWriter struct {
-	io.Writer
-	err error
-}
-
-func (w *checkedWriter) Write(p []byte) (int, error) {
-	n, err := w.Writer.Write(p)
-	if err != nil {
-		w.err = err
-	}
-	return n, err
 }

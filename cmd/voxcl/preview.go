@@ -3,17 +3,12 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"image/png"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/voxcl/voxcl/internal/outfile"
 	"github.com/voxcl/voxcl/internal/preview"
 	"github.com/voxcl/voxcl/internal/step"
 )
@@ -67,12 +62,7 @@ shown as black and as white.`,
 		if err := png.Encode(&encoded, picture); err != nil {
 			return err
 		}
-		if err := os.MkdirAll(filepath.Dir(*output), 0o777); err != nil {
-			return err
-		}
-		if err := outfile.WriteFile(*output, encoded.Bytes(), *overwrite); errors.Is(err, fs.ErrExist) && !*overwrite {
-			return fmt.Errorf("%s exists; --overwrite replaces it", *output)
-		} else if err != nil {
+		if err := writeFile(*output, encoded.Bytes(), *overwrite); err != nil {
 			return err
 		}
 		a.notef("%s: %d×%d pixels", *output, picture.Rect.Dx(), picture.Rect.Dy())

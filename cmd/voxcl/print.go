@@ -6,6 +6,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/volume"
@@ -56,4 +57,26 @@ func describeSpacing(spacing volume.Vec) string {
 		}
 	}
 	return strings.Join(sizes, "×") + " µm"
+}
+
+func describeTime(d time.Duration) string {
+	if d < time.Minute {
+		return fmt.Sprintf("%.2f s", d.Seconds())
+	}
+	return d.Round(time.Second).String()
+}
+
+// checkedWriter remembers a failure, so that results lost to a full disk do not
+// pass for success.
+type checkedWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *checkedWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	if err != nil {
+		w.err = err
+	}
+	return n, err
 }

@@ -23,14 +23,10 @@ and needs no file.`,
 	microscope := optics.Declare(p)
 	spacing := p.Spacing("spacing", step.Required, "voxel size, in µm or with units; Y,X alone gives one plane")
 	shape := p.Counts("shape", "", "size in voxels; by default as large as the PSF needs")
-	given, out := addParams(cmd, p), addOutputFlags(cmd)
+	fill, out := addParams(cmd, p), addOutputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
-		settings, err := given()
-		if err != nil {
-			return err
-		}
-		if err := p.Fill(step.Env{Context: ctx}, volume.Info{Shape: volume.Cube(2), Type: volume.Float32}, settings); err != nil {
+		if err := fill(volume.Info{Shape: volume.Cube(2), Type: volume.Float32}); err != nil {
 			return err
 		}
 		o, err := microscope.Optics()

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/voxcl/voxcl/compute"
-	"github.com/voxcl/voxcl/internal/outfile"
 	"github.com/voxcl/voxcl/internal/stackfile"
 	"github.com/voxcl/voxcl/internal/step"
 	"github.com/voxcl/voxcl/internal/version"
@@ -91,8 +89,8 @@ func writeReport(path string, results []pipeline.Result, outcome error) error {
 		r.Files = append(r.Files, file)
 	}
 	var compact, text bytes.Buffer
-	if err := errors.Join(writeJSON(&compact, r), json.Indent(&text, compact.Bytes(), "", "  "), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
+	if err := errors.Join(writeJSON(&compact, r), json.Indent(&text, compact.Bytes(), "", "  ")); err != nil {
 		return err
 	}
-	return outfile.WriteFile(path, text.Bytes(), true)
+	return writeFile(path, text.Bytes(), true)
 }

@@ -29,16 +29,12 @@ for one with them. For a real PSF, follow it with the steps convolve and camera.
 	}
 	p := new(step.Params)
 	s := declareSimulation(p)
-	given, out := addParams(cmd, p), addOutputFlags(cmd)
+	fill, out := addParams(cmd, p), addOutputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		settings, err := given()
-		if err != nil {
-			return err
-		}
 		// The second time, lengths can be converted with the shape and voxel size.
 		info := volume.Info{Shape: volume.Cube(2), Type: volume.Float32, Spacing: volume.Iso(1)}
 		for range 2 {
-			if err := p.Fill(step.Env{Context: cmd.Context()}, info, settings); err != nil {
+			if err := fill(info); err != nil {
 				return err
 			}
 			info.Shape, info.Spacing = *s.shape, *s.spacing

@@ -223,16 +223,3 @@ func (a *app) sbatch(ctx context.Context, args []string) (string, error) {
 	}
 	return string(match[1]), nil
 }
-
-var plainWord = regexp.MustCompile(`^[A-Za-z0-9_@%+=:,./-]+$`)
-
-// shellLine quotes words so that a POSIX shell passes them on as they are.
-func shellLine(words []string) string {
-	quoted := slices.Clone(words)
-	for i, word := range quoted {
-		if !plainWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}

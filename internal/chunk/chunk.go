@@ -4,11 +4,6 @@ package chunk
 
 import (
 	"context"
-	"encoding/binary"
-	"math/bits"
-	"runtime"
-	"sync"
-	"sync/atomic"
 
 	"github.com/voxcl/voxcl/volume"
 )
@@ -100,86 +95,3 @@ func (g Grid) Each(ctx context.Context, box volume.Box, work func(cell volume.Po
 
 // CeilDiv returns a/b rounded up.
 func CeilDiv(a, b int) int { return (a + b - 1) / b }
-
-// Parallel calls work for 0 to n-1 on all cores, and stops at the first error.
-func Parallel(ctx context.Context, n int, work func(i int) error) error {
-	var (
-		next    atomic.Int64
-		failure atomic.Pointer[error]
-		workers sync.WaitGroup
-	)
-	loop := func() {
-		for i := int(next.Add(1)) - 1; i < n && failure.Load() == nil; i = int(next.Add(1)) - 1 {
-			err := ctx.Err()
-			if err == nil {
-				err = work(i)
-			}
-			if err != nil {
-				failure.CompareAndSwap(nil, new(err))
-			}
-		}
-	}
-	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
-		workers.Go(loop)
-	}
-	loop()
-	workers.Wait()
-	if err := failure.Load(); err != nil {
-		return *err
-	}
-	return nil
-}
-
-// Buffer is reusable working memory.
-type Buffer struct{ data []byte }
-
-var buffers = sync.Pool{New: func() any { return new(Buffer) }}
-
-// NewBuffer takes a buffer from a pool.
-func NewBuffer() *Buffer { return buffers.Get().(*Buffer) }
-
-// Bytes returns n bytes of any content, in place of those it returned before.
-func (b *Buffer) Bytes(n int) []byte {
-	if cap(b.data) < n {
-		b.data = make([]byte, n, n+min(n/8, 1<<16))
-	}
-	return b.data[:n]
-}
-
-// Release gives the buffer back to the pool.
-func (b *Buffer) Release() { buffers.Put(b) }
-
-// BigEndianHost reports whether this machine stores the high byte first.
-func BigEndianHost() bool { return binary.NativeEndian.Uint16([]byte{0, 1}) == 1 }
-
-// Swap reverses the bytes of each word of data. Words have 1, 2, 4 or 8 bytes.
-func Swap(data []byte, word int) {
-	le := binary.LittleEndian
-	switch word {
-	case 2:
-		const low = 0x00ff00ff00ff00ff
-		for ; len(data) >= 8; data = data[8:] {
-			v := le.Uint64(data)
-			le.PutUint64(data, v&low<<8|v>>8&low)
-		}
-		for ; len(data) >= 2; data = data[2:] {
-			data[0], data[1] = data[1], data[0]
-		}
-	case 4:
-		for ; len(data) >= 4; data = data[4:] {
-			le.PutUint32(data, bits.ReverseBytes32(le.Uint32(data)))
-		}
-	case 8:
-		for ; len(data) >= 8; data = data[8:] {
-			le.PutUint64(data, bits.ReverseBytes64(le.Uint64(data)))
-		}
-	}
-}
-
-// Word returns the size of the units in which t has a byte order.
-func Word(t volume.Type) int {
-	if t.IsComplex() {
-		return t.Size() / 2
-	}
-	return t.Size()
-}

@@ -52,13 +52,18 @@ func Open(path string, how Reading) (*Input, error) {
 		return nil, err
 	}
 	in.cacheBytes = cmp.Or(how.CacheBytes, chunk.CacheBytes)
-	own, given, read := in.Spacing, how.Spacing, in.Volume
-	in.Spacing = volume.Vec{Z: cmp.Or(given.Z, own.Z), Y: cmp.Or(given.Y, own.Y), X: cmp.Or(given.X, own.X)}
+	in.Spacing = Respace(in.Spacing, how.Spacing)
+	read := in.Volume
 	in.Volume = func(frame, channel int) (volume.Reader, error) {
 		r, err := read(frame, channel)
 		return calibrated{r, in.Info}, err
 	}
 	return in, nil
+}
+
+// Respace replaces a file's own voxel size along the axes where given is not 0.
+func Respace(own, given volume.Vec) volume.Vec {
+	return volume.Vec{Z: cmp.Or(given.Z, own.Z), Y: cmp.Or(given.Y, own.Y), X: cmp.Or(given.X, own.X)}
 }
 
 type calibrated struct {

@@ -5,9 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,46 +17,6 @@ import (
 	"github.com/voxcl/voxcl/internal/version"
 	"github.com/voxcl/voxcl/volume"
 )
-
-// inputFlags say how input files are read.
-type inputFlags struct {
-	series        int
-	axes, spacing string
-	sequence      bool
-}
-
-func addInputFlags(cmd *cobra.Command) *inputFlags {
-	f, flags := new(inputFlags), cmd.Flags()
-	flags.StringVar(&f.spacing, "spacing", "", "the voxel size as `Z,Y,X` in µm or with units, in place of the file's")
-	flags.IntVar(&f.series, "series", 0, "read image `N`, counted from 0, of a file that has several")
-	flags.StringVar(&f.axes, "axes", "", "the `AXES` of pages that the file does not label, slowest first: T, or TZ20C2 (default Z)")
-	flags.BoolVar(&f.sequence, "sequence", false, "read a folder of planes as one stack")
-	return f
-}
-
-// twoIntegers matches "0,065" and "6,5um", which are hardly meant as Y and X.
-var twoIntegers = regexp.MustCompile(`^(\d+),(\d+)\pL*$`)
-
-func (f *inputFlags) reading() (how stackfile.Reading, err error) {
-	how = stackfile.Reading{Series: f.series, Axes: f.axes, Sequence: f.sequence}
-	if parts := twoIntegers.FindStringSubmatch(f.spacing); parts != nil && parts[1] != parts[2] {
-		return how, step.Invalidf("--spacing: %q looks like a decimal comma: write %s, or give z,y,x", f.spacing, strings.Replace(f.spacing, ",", ".", 1))
-	}
-	if f.spacing != "" {
-		if how.Spacing, err = step.ParseSpacing(f.spacing); err != nil {
-			return how, step.Invalidf("--spacing: %w", err)
-		}
-	}
-	return how, nil
-}
-
-func (f *inputFlags) open(path string) (*stackfile.Input, error) {
-	how, err := f.reading()
-	if err != nil {
-		return nil, err
-	}
-	return stackfile.Open(path, how)
-}
 
 // outputFlags say where and how images are written.
 type outputFlags struct {
@@ -77,6 +36,22 @@ func addOutputFlags(cmd *cobra.Command) *outputFlags {
 
 var errNoOutput = step.Invalidf("an output is needed: give it with -o")
 
+// suggestOverwrite rewords an error about a file that is in the way.
+func suggestOverwrite(err error, path string, overwrite bool) error {
+	if errors.Is(err, fs.ErrExist) && !overwrite {
+		return fmt.Errorf("%s exists; --overwrite replaces it", path)
+	}
+	return err
+}
+
+// writeFile stores an output that is not a stack, and makes its folder.
+func writeFile(path string, data []byte, overwrite bool) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return suggestOverwrite(outfile.WriteFile(path, data, overwrite), path, overwrite)
+}
+
 // writeVolume stores the result of op on src as the output of a subcommand that
 // makes one volume from no file.
 func (a *app) writeVolume(ctx context.Context, f *outputFlags, device *compute.Device, src volume.Reader, op compute.Op) error {
@@ -94,10 +69,8 @@ func (a *app) writeVolume(ctx context.Context, f *outputFlags, device *compute.D
 		}
 	}
 	out, err := stackfile.Create(f.path, meta, f.Writing)
-	if errors.Is(err, fs.ErrExist) && !f.Overwrite {
-		return fmt.Errorf("%s exists; --overwrite replaces it", f.path)
-	} else if err != nil {
-		return err
+	if err != nil {
+		return suggestOverwrite(err, f.path, f.Overwrite)
 	}
 	defer out.Close()
 	_ = outfile.Sweep(filepath.Dir(f.path)) // what a killed run left does no harm
