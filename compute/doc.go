@@ -22,7 +22,7 @@ import (
 
 // Errors wrap these values; test for them with [errors.Is].
 var (
-	// ErrOutOfMemory means that even the smallest tiles do not fit.
+	// ErrOutOfMemory means that even the smallest useful tiles do not fit.
 	ErrOutOfMemory = engine.ErrOutOfMemory
 	// ErrNoDevice means that nothing matches the choice given to [Open].
 	ErrNoDevice = engine.ErrNoDevice
