@@ -94,7 +94,7 @@ func (x *Exec) Sync() error {
 	var err error
 	if x.countsClipped {
 		var count int64
-		count, err = x.lane.takeClipped()
+		count, err = x.takeClipped()
 		x.clipped.Add(count)
 		x.countsClipped = false
 	}
@@ -201,6 +201,10 @@ func (x *Exec) Write(dst *Buffer, src []byte) error {
 		copy(dst.host[:len(src)], src)
 		return nil
 	}
+	if tray := x.lane.tray(x.device, int64(len(src))); tray != nil {
+		copy(tray, src)
+		src = tray
+	}
 	return x.lane.queue.Write(dst.device, 0, src)
 }
 
@@ -209,6 +213,10 @@ func (x *Exec) Read(dst []byte, src *Buffer) error {
 	if x.Go {
 		copy(dst, src.host[:len(dst)])
 		return nil
+	}
+	if tray := x.lane.tray(x.device, int64(len(dst))); tray != nil {
+		defer copy(dst, tray)
+		return x.lane.queue.Read(tray, src.device, 0)
 	}
 	return x.lane.queue.Read(dst, src.device, 0)
 }
@@ -221,6 +229,15 @@ func (x *Exec) ClipCounter(out Tile) *Buffer {
 	}
 	x.countsClipped = true
 	return x.lane.clipped
+}
+
+// takeClipped waits for the queue, and returns and resets the counter.
+func (x *Exec) takeClipped() (int64, error) {
+	count := make([]uint32, 1)
+	if err := x.Read(AsBytes(count), x.lane.clipped); err != nil || count[0] == 0 {
+		return 0, err
+	}
+	return int64(count[0]), x.Write(x.lane.clipped, make([]byte, 4))
 }
 
 // CopyBox copies the voxels of box from src to dst, where they start at to. Both

@@ -11,6 +11,7 @@ type lane struct {
 	kernels map[kernelKey]*cl.Kernel
 	// clipped is the counter that converting kernels add to; zero between tiles.
 	clipped *Buffer
+	small   pinned
 }
 
 type kernelKey struct {
@@ -37,7 +38,7 @@ func (d *Device) takeLane() (*lane, error) {
 	counter, err := d.context.NewBuffer(4)
 	if err == nil {
 		l.clipped = &Buffer{bytes: 4, device: counter}
-		err = l.resetClipped()
+		err = queue.Write(counter, 0, make([]byte, 4))
 	}
 	if err != nil {
 		l.release()
@@ -72,16 +73,20 @@ func (l *lane) kernel(d *Device, p Program, name string) (*cl.Kernel, error) {
 	return kernel, nil
 }
 
-// takeClipped waits for the queue, and returns and resets the counter.
-func (l *lane) takeClipped() (int64, error) {
-	count := make([]uint32, 1)
-	if err := l.queue.Read(AsBytes(count), l.clipped.device, 0); err != nil || count[0] == 0 {
-		return 0, err
+// tray returns the lane's pinned memory for a small transfer, or nil if it does not serve.
+// With Go's memory, NVIDIA's driver takes 0.2 ms for a few bytes: as long as a fast kernel.
+func (l *lane) tray(d *Device, bytes int64) []byte {
+	if bytes > smallBytes || !d.hasBus() {
+		return nil
 	}
-	return int64(count[0]), l.resetClipped()
+	if l.small.buffer == nil {
+		var err error
+		if l.small, err = newPinned(d.context, l.queue, smallBytes); err != nil {
+			return nil
+		}
+	}
+	return l.small.memory[:bytes:bytes]
 }
-
-func (l *lane) resetClipped() error { return l.queue.Write(l.clipped.device, 0, make([]byte, 4)) }
 
 func (l *lane) releaseKernels() {
 	for _, kernel := range l.kernels {
@@ -94,6 +99,9 @@ func (l *lane) release() {
 	l.releaseKernels()
 	if l.clipped != nil {
 		l.clipped.release()
+	}
+	if l.small.buffer != nil {
+		l.small.release(l.queue)
 	}
 	l.queue.Release()
 }

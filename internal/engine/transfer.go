@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"runtime"
-	"sync"
 
 	"github.com/voxcl/voxcl/internal/cl"
 	"github.com/voxcl/voxcl/volume"
@@ -12,7 +11,7 @@ import (
 const (
 	// chunkBytes is the most that one ReadBox or WriteBox call moves.
 	chunkBytes = 8 << 20
-	// Below smallBytes, pinning and threads cost more than they save.
+	// Up to smallBytes, threads cost more than they save.
 	smallBytes = 1 << 20
 )
 
@@ -56,7 +55,7 @@ func (x *Exec) transfer(tile Tile, up bool, move func(box volume.Box, samples []
 		return inPlace(tile.host)
 	}
 	queue := x.lane.queue
-	if config := x.device.config; config.OpenCL.SharesHostMemory && !config.Testing.AsGPU {
+	if !x.device.hasBus() {
 		access := cl.ReadOnly
 		if up {
 			access = cl.Overwrite
@@ -68,21 +67,28 @@ func (x *Exec) transfer(tile Tile, up bool, move func(box volume.Box, samples []
 		err = inPlace(mapped)
 		return cmp.Or(err, queue.Unmap(tile.device, mapped))
 	}
-	return eachChunk(func(box volume.Box, offset, bytes int64) error {
-		return x.staged(bytes, total < smallBytes, func(memory []byte) error {
-			if up {
-				if err := move(box, memory); err != nil {
-					return err
-				}
-				return queue.Write(tile.device, offset, memory)
-			}
-			if err := queue.Read(memory, tile.device, offset); err != nil {
+	through := func(memory []byte, box volume.Box, offset int64) error {
+		if up {
+			if err := move(box, memory); err != nil {
 				return err
 			}
-			return move(box, memory)
-		})
+			return queue.Write(tile.device, offset, memory)
+		}
+		if err := queue.Read(memory, tile.device, offset); err != nil {
+			return err
+		}
+		return move(box, memory)
+	}
+	if tray := x.lane.tray(x.device, total); tray != nil {
+		return through(tray, tile.Box, 0)
+	}
+	return eachChunk(func(box volume.Box, offset, bytes int64) error {
+		return x.staged(bytes, func(memory []byte) error { return through(memory, box, offset) })
 	})
 }
+
+// hasBus reports whether samples must be copied to reach an OpenCL device.
+func (d *Device) hasBus() bool { return !d.config.OpenCL.SharesHostMemory || d.config.Testing.AsGPU }
 
 // chunksOf cuts a tile into contiguous boxes: whole planes if one fits a chunk,
 // else whole rows if one does.
@@ -97,74 +103,4 @@ func chunksOf(tile Tile) tiling {
 		size = [3]int{1, max(share/row, 1), shape.X}
 	}
 	return tiling{region: tile.Box, size: size}
-}
-
-// staging is a small ring of pinned host buffers, which the bus reaches several
-// times faster than Go's memory. Pinning is slow, so they are made on demand.
-type staging struct {
-	free chan struct{} // holds a token for each buffer in use
-	mu   sync.Mutex
-	idle []pinned
-}
-
-type pinned struct {
-	buffer *cl.Buffer
-	memory []byte
-}
-
-// staged lends host memory for one chunk. It may be called concurrently.
-func (x *Exec) staged(bytes int64, small bool, use func(memory []byte) error) error {
-	if small {
-		return use(uncleared(int(bytes)))
-	}
-	s := &x.device.staging
-	s.free <- struct{}{}
-	defer func() { <-s.free }()
-	p, err := s.take(x.device.context, x.lane.queue)
-	if err != nil {
-		return use(uncleared(int(bytes))) // slower, and as right
-	}
-	defer func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.idle = append(s.idle, p)
-	}()
-	return use(p.memory[:bytes:bytes])
-}
-
-func (s *staging) take(context *cl.Context, queue *cl.Queue) (pinned, error) {
-	s.mu.Lock()
-	if last := len(s.idle) - 1; last >= 0 {
-		defer s.mu.Unlock()
-		p := s.idle[last]
-		s.idle = s.idle[:last]
-		return p, nil
-	}
-	s.mu.Unlock()
-	buffer, err := context.NewPinnedBuffer(chunkBytes)
-	if err != nil {
-		return pinned{}, err
-	}
-	memory, err := queue.Map(buffer, chunkBytes, cl.ReadWrite)
-	if err != nil {
-		buffer.Release()
-	}
-	return pinned{buffer, memory}, err
-}
-
-func (s *staging) release(context *cl.Context) {
-	if len(s.idle) == 0 {
-		return
-	}
-	// The device is closing, so a failure here leaves nothing to put right.
-	if queue, err := context.NewQueue(); err == nil {
-		for _, p := range s.idle {
-			_ = queue.Unmap(p.buffer, p.memory)
-		}
-		_ = queue.Finish()
-		queue.Release()
-	}
-	for _, p := range s.idle {
-		p.buffer.Release()
-	}
 }
