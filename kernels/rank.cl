@@ -91,7 +91,8 @@ __kernel void select_rank(RANK_ARGUMENTS) {
 #define COUNT(condition) -CONVERT(L(int))(condition)
 #endif
 
-// A large window is bisected by value. Each round counts the keys up to the middle
+// A window too large for a network, or on a GPU for rank_bits.cl, is bisected by value.
+// Each round counts the keys up to the middle
 // of the range, and moves one end to the nearest key on its side, so the rounds
 // number about log2 of the window's volume, whatever the keys' width.
 __kernel void select_rank(RANK_ARGUMENTS) {

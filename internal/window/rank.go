@@ -32,7 +32,11 @@ func Rank(d *engine.Device, name string, in *engine.Stage, w Window, place int) 
 	}
 	form := newRankForm(d.Traits(), w, in.Info.Type)
 	stage.Scratch = func(_ []volume.Box, out volume.Box) []int64 {
-		return []int64{engine.SizeOf(form.padded(out, form.block), form.acc)}
+		padded := form.padded(out, form.block)
+		if form.bits {
+			return []int64{engine.SizeOf(padded, form.acc), form.planeBytes(padded.Shape())}
+		}
+		return []int64{engine.SizeOf(padded, form.acc)}
 	}
 	stage.Run = func(x *engine.Exec, in []engine.Tile, out engine.Tile) error {
 		if x.Go {
@@ -52,6 +56,8 @@ type rankForm struct {
 	// network is set where a network does the work, sharing it along the walk axis.
 	network bool
 	walk    int
+	// bits is set where rank_bits.cl does it instead.
+	bits bool
 }
 
 func newRankForm(traits engine.Traits, w Window, t volume.Type) rankForm {
@@ -62,9 +68,10 @@ func newRankForm(traits engine.Traits, w Window, t volume.Type) rankForm {
 	// Larger networks take seconds to compile, and outgrow the registers.
 	count, most := engine.ShapeOf(w.Size).Len(), 125
 	if traits.GPU {
-		most = 343
+		most = 225
 	}
 	f.network = count <= most
+	f.bits = traits.GPU && !f.network && w.fitsInBits()
 	if w.Size[engine.Y] > w.Size[engine.Z] {
 		f.walk = engine.Y
 	}
@@ -73,7 +80,7 @@ func newRankForm(traits engine.Traits, w Window, t volume.Type) rankForm {
 		switch {
 		case traits.GPU && count <= 27:
 			f.block[f.walk] = 8
-		case traits.GPU && count <= 225:
+		case traits.GPU:
 			f.block[f.walk] = 4
 		default:
 			f.block[f.walk] = 2
@@ -94,6 +101,9 @@ func (f rankForm) launch(x *engine.Exec, place int, in, out engine.Tile) error {
 	padded, err := f.pad(x, f.arithmetic, in, f.padded(out.Box, f.block))
 	if err != nil {
 		return err
+	}
+	if f.bits {
+		return f.launchBits(x, place, padded, out)
 	}
 	program := f.program(x.Traits, "rank.cl")
 	if f.network {
