@@ -199,6 +199,11 @@ var windowForms = []windowCase{
 	{kind: "rank", typ: volume.Float32, size: zyx(1, 3, 4)},
 	{kind: "median", typ: volume.Int64, size: zyx(1, 1, 3), stride: zyx(2, 2, 2)},
 	{kind: "rank", typ: volume.Float32, size: zyx(2, 3, 38), stride: zyx(3, 4, 1)},
+	{kind: "median", typ: volume.Int16, size: zyx(2, 7, 10), stride: zyx(3, 2, 3)},
+	{kind: "median", typ: volume.Uint8, size: zyx(1, 1, 4100), stride: zyx(20, 40, 400)},
+	{kind: "separable", typ: volume.Uint16, size: zyx(1, 1, 203), stride: zyx(3, 4, 1)},
+	{kind: "separable", typ: volume.Float32, size: zyx(1, 209, 1), stride: zyx(1, 1, 9)},
+	{kind: "max", typ: volume.Int32, size: zyx(10, 2, 2)},
 }
 
 func TestKernelsOfWindowFiltersMatchTheirFormulas(t *testing.T) {

@@ -39,3 +39,42 @@ __kernel void any_pass(__global const IN_T *restrict in, __global OUT_T *restric
     }
     report_clipped(counter, clipped);
 }
+
+#ifdef RUN
+
+// Weights too many to unroll, on a GPU. An item makes RUN outputs along the axis, and takes
+// the taps RUN at a time, so that each load serves RUN sums.
+__kernel void long_pass(__global const IN_T *restrict in, __global OUT_T *restrict out, __global const float *restrict weights,
+                        pass_t pass, float fill, float divisor, __global uint *counter) {
+    uint id = get_global_id(0), runs = (pass.out_length + RUN - 1) / RUN;
+    int x = id % pass.inner, first = id / pass.inner % runs * RUN, outer = id / pass.inner / runs;
+    if (outer >= pass.outer) return;
+    in += outer * pass.in_length * pass.inner + x;
+    float line[2 * RUN] = {0}, sums[RUN] = {0};
+    NO_UNROLL for (int tap = -RUN; tap < pass.taps; tap += RUN) {
+        int from = pass.offset + first + tap + RUN;
+        UNROLL for (int j = 0; j < RUN; j++) line[j] = line[RUN + j];
+        if (from >= 0 && from <= pass.in_length - RUN) {
+            UNROLL for (int j = 0; j < RUN; j++) line[RUN + j] = in[(uint)((from + j) * pass.inner)];
+        } else {
+            UNROLL for (int j = 0; j < RUN; j++) {
+                int source = edge_index(from + j, pass.in_length, pass.edge);
+                line[RUN + j] = source < 0 ? fill : in[(uint)(source * pass.inner)];
+            }
+        }
+        if (tap < 0) continue;
+        float w[RUN];
+        UNROLL for (int k = 0; k < RUN; k++) w[k] = weights[min(tap + k, pass.taps - 1)];
+        UNROLL for (int k = 0; k < RUN; k++) {
+            if (tap + k >= pass.taps) continue;
+            UNROLL for (int o = 0; o < RUN; o++) ACCUMULATE(sums[o], line[k + o], w[k]);
+        }
+    }
+    out += (outer * pass.out_length + first) * pass.inner + x;
+    uint clipped = 0;
+    UNROLL for (int o = 0; o < RUN; o++)
+        if (first + o < pass.out_length) out[o * pass.inner] = to_out(sums[o], &clipped);
+    report_clipped(counter, clipped);
+}
+
+#endif

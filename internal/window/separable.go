@@ -67,6 +67,8 @@ type pass struct {
 	outType    volume.Type
 	// thenX is a pass along x that the same kernel does, which gives out and outType.
 	thenX *pass
+	// thenZ is a pass along z that it does after that.
+	thenZ *pass
 }
 
 // view returns the sizes of the axes before and after the pass's own.
@@ -119,7 +121,12 @@ func (s separable) plan(traits engine.Traits, inType volume.Type, in, out volume
 		}
 	}
 	offsets, summed, filtered := engine.Axes(s.covered(out).Min.Sub(in.Min)), 1.0, false
-	for axis, taps := range s.Size {
+	order := [3]int{engine.Z, engine.Y, engine.X}
+	if s.fitsOneTrip(traits, s.mode, inType) {
+		order = [3]int{engine.Y, engine.X, engine.Z}
+	}
+	for _, axis := range order {
+		taps := s.Size[axis]
 		idle := taps == 1 && s.Stride[axis] == 1 && (s.mode != Weigh || s.weights[axis][0] == 1)
 		if idle && (filtered || axis != engine.X) {
 			continue

@@ -28,21 +28,35 @@ func unrolled(traits engine.Traits, mode Mode, p pass) bool {
 	return traits.GPU && traits.MaxGroup >= gpuGroup && p.isPlain() && p.taps <= most
 }
 
-// fuse joins the last two passes, if they are along y and x and one kernel can do
-// both. A wide halo along x would repeat too much of the work along y.
+// fitsOneTrip reports whether a GPU's registers can hold the unfinished windows along z. That
+// axis then comes last, which a fill value would notice.
+func (w Window) fitsOneTrip(traits engine.Traits, mode Mode, in volume.Type) bool {
+	const mostTaps = 21
+	size, mostTapsZ := engine.ShapeOf(w.Size), 9
+	if mode == Weigh {
+		mostTapsZ = 13 // two trips cannot share products as they share sums
+	}
+	return traits.GPU && in.Size() <= 4 && w.Edge != volume.Constant &&
+		min(size.Z, size.Y, size.X) > 1 && size.Z <= mostTapsZ && max(size.Y, size.X) <= mostTaps
+}
+
+// fuse joins a pass along y to the next along x, and to any along z after that, if one
+// kernel can do them. A wide halo along x would repeat too much of the work along y.
 func fuse(traits engine.Traits, mode Mode, passes []pass) []pass {
 	const mostTapsX = 81
-	last := len(passes) - 1
-	if last < 1 {
+	first := slices.IndexFunc(passes, func(p pass) bool { return p.axis == engine.Y })
+	if first < 0 || first == len(passes)-1 || slices.ContainsFunc(passes[first:], func(p pass) bool { return !unrolled(traits, mode, p) }) {
 		return passes
 	}
-	y, x := passes[last-1], passes[last]
-	if y.axis == engine.Y && x.axis == engine.X && unrolled(traits, mode, y) && unrolled(traits, mode, x) &&
-		x.taps <= mostTapsX && y.taps+x.taps <= mostUnrolledWeights {
-		y.thenX, y.out, y.outType, y.divisor = &x, x.out, x.outType, x.divisor
-		return append(passes[:last-1], y)
+	y, x, last := passes[first], passes[first+1], passes[len(passes)-1]
+	if x.axis != engine.X || x.taps > mostTapsX || y.taps+x.taps > mostUnrolledWeights {
+		return passes
 	}
-	return passes
+	y.thenX, y.out, y.outType, y.divisor = &x, last.out, last.outType, last.divisor
+	if last.axis == engine.Z {
+		y.thenZ = &last
+	}
+	return append(passes[:first], y)
 }
 
 // argument returns the pass as window.cl's pass_t.
@@ -96,6 +110,11 @@ func launchLooped(x *engine.Exec, a arithmetic, p pass, src engine.Tile, start *
 		program := a.program(x.Traits, "separable_cpu.cl").Flag("ALONG_X", p.axis == engine.X).Int("MOST_TAPS", mostShortTaps)
 		return x.Launch(program.Int("SEGMENT", segment), "short_pass", engine.Line(items, group), args...)
 	}
+	if x.GPU && p.isPlain() && a.mode == Weigh {
+		const run = 15 // odd, so that items along x meet in no memory bank
+		program := a.program(x.Traits, "separable.cl").Int("SEGMENT", segment).Int("RUN", run)
+		return x.Launch(program, "long_pass", engine.Line(outer*engine.CeilDiv(length, run)*inner, group), args...)
+	}
 	items := outer * length * engine.CeilDiv(inner, segment)
 	if inner == 1 {
 		items = outer * engine.CeilDiv(length, segment)
@@ -111,39 +130,67 @@ func (a arithmetic) counter(x *engine.Exec, dst engine.Tile) *engine.Buffer {
 	return x.ClipCounter(dst)
 }
 
-func (a arithmetic) weights(weights ...[]float32) engine.Value {
+// weights packs those of a pass and of the passes that are joined to it.
+func (a arithmetic) weights(p pass) engine.Value {
 	if a.mode != Weigh {
 		return engine.Values[float32](0)
 	}
-	return engine.Values(slices.Concat(weights...)...)
+	weights := p.weights
+	for _, next := range []*pass{p.thenX, p.thenZ} {
+		if next != nil {
+			weights = slices.Concat(weights, next.weights)
+		}
+	}
+	return engine.Values(weights...)
 }
 
-func (a arithmetic) unrolledProgram(traits engine.Traits, p pass, tapsX, run, group int) engine.Program {
-	return a.program(traits, "separable_gpu.cl").Int("TAPS", p.taps).Int("TAPS_X", tapsX).Int("RUN", run).Int("GROUP", group).
+func (a arithmetic) unrolledProgram(traits engine.Traits, p pass, run, group int) engine.Program {
+	var tapsX, tapsZ int
+	if p.thenX != nil {
+		tapsX = p.thenX.taps
+	}
+	if p.thenZ != nil {
+		tapsZ = p.thenZ.taps
+	}
+	return a.program(traits, "separable_gpu.cl").Int("TAPS", p.taps).Int("TAPS_X", tapsX).Int("TAPS_Z", tapsZ).Int("RUN", run).Int("GROUP", group).
 		Flag("FILLS", p.edge == volume.Constant)
+}
+
+// runFor returns how many outputs an item makes along y or z. More of them load a long halo less
+// often, but NVIDIA's compiler stops unrolling at about 3,000 pairs of an input and an output,
+// and the kernel is then ten times slower.
+func (a arithmetic) runFor(taps int) int {
+	switch {
+	case a.mode == Weigh && taps > 32 && taps <= 49:
+		return 32
+	case taps > 161:
+		return 8
+	}
+	return 16
 }
 
 func launchColumns(x *engine.Exec, a arithmetic, p pass, src, dst engine.Tile) error {
 	outer, inner := p.view()
 	_, length := p.lengths()
-	run, group := 16, 128
+	run, group := a.runFor(p.taps), 128
 	// Narrow samples need wider loads to keep the memory busy.
 	if inner%4 == 0 && src.Type.Size() <= 2 && p.taps <= 17 {
 		a.lanes, run = 4, 8
 	}
-	program := a.unrolledProgram(x.Traits, p, 0, run, group)
+	program := a.unrolledProgram(x.Traits, p, run, group)
 	groups := outer * engine.CeilDiv(length, run) * engine.CeilDiv(inner/a.lanes, group)
 	return x.Launch(program, "columns", engine.Line(groups*group, group),
-		src, dst, a.weights(p.weights), p.argument(), a.fill(p.fill), engine.Float(p.divisor), a.counter(x, dst))
+		src, dst, a.weights(p), p.argument(), a.fill(p.fill), engine.Float(p.divisor), a.counter(x, dst))
 }
 
+// launchPlanes runs a pass along y with the passes that are joined to it.
 func launchPlanes(x *engine.Exec, a arithmetic, p pass, src, dst engine.Tile) error {
 	alongX := *p.thenX
-	run, group := 16, gpuGroup
-	if a.mode == Weigh && p.taps > 32 {
-		run = 32 // fewer loads of the long halo
-	}
-	if alongX.taps > gpuGroup/3 && x.MaxGroup >= 2*gpuGroup {
+	run, group := a.runFor(p.taps), gpuGroup
+	switch {
+	case p.thenZ != nil:
+		run, group = 8, 128
+	case alongX.taps > gpuGroup/3 && x.MaxGroup >= 2*gpuGroup:
 		group = 2 * gpuGroup
 	}
 	for run > 8 && run*(group+4)*a.acc.Size()+1024 > x.LocalMemory {
@@ -152,9 +199,14 @@ func launchPlanes(x *engine.Exec, a arithmetic, p pass, src, dst engine.Tile) er
 	// Strips of equal width, in the multiples of 8 that items take.
 	strips := engine.CeilDiv(p.out.X, (group-alongX.taps+1)/8*8)
 	width := engine.CeilDiv(p.out.X, 8*strips) * 8
-	program := a.unrolledProgram(x.Traits, p, alongX.taps, run, group)
-	groups := p.out.Z * engine.CeilDiv(p.out.Y, run) * engine.CeilDiv(p.out.X, width)
-	return x.Launch(program, "planes", engine.Line(groups*group, group),
-		src, dst, a.weights(p.weights, alongX.weights), p.argument(), a.fill(p.fill), engine.Float(p.divisor), a.counter(x, dst),
-		alongX.argument(), a.fill(alongX.fill), engine.Int(width))
+	perPlane := engine.CeilDiv(p.out.Y, run) * engine.CeilDiv(p.out.X, width)
+	name, layers := "planes", p.out.Z
+	args := []engine.Arg{src, dst, a.weights(p), p.argument(), a.fill(p.fill), engine.Float(p.divisor), a.counter(x, dst),
+		alongX.argument(), a.fill(alongX.fill), engine.Int(width)}
+	if p.thenZ != nil {
+		// Each layer repeats the halo along z, so there are just enough to fill the device.
+		depth := max(engine.CeilDiv(p.out.Z, engine.CeilDiv(16*x.ComputeUnits, perPlane)), 2)
+		name, layers, args = "blocks", engine.CeilDiv(p.out.Z, depth), append(args, p.thenZ.argument(), engine.Int(depth))
+	}
+	return x.Launch(a.unrolledProgram(x.Traits, p, run, group), name, engine.Line(layers*perPlane*group, group), args...)
 }
