@@ -74,6 +74,79 @@ __kernel void affine_nearest(__global const IN_T *restrict in, View view, value_
 
 #endif
 
+#ifdef STRETCH
+
+// Line says that voxel i of an axis is at start + i·step in the tile, or takes the fill value.
+typedef struct {
+    int start, step;
+    bool exists, filled;
+} Line;
+
+// line_of describes the voxels from a to b and reach more, unless the edge rule turns or jumps among them.
+INLINE Line line_of(int a, int b, int reach, int n, int origin, int edge) {
+    int low = min(a, b), high = max(a, b) + reach;
+    bool within = low >= 0 && high < n, beyond = high < 0 || low >= n;
+    if (edge == EDGE_CONSTANT || within && edge != EDGE_WRAP) return (Line){-origin, 1, within, beyond};
+    int first = locate(low, n, origin, edge), moved = locate(high, n, origin, edge) - first;
+    int step = moved > 0 ? 1 : edge == EDGE_NEAREST || edge == EDGE_WRAP ? 0 : -1;
+    bool straight = moved == step * (high - low) && (step != 0 || edge == EDGE_NEAREST || low == high);
+    return (Line){first - step * low, step, straight, false};
+}
+
+INLINE float mix_finite(float a, float b, float t) { return fma(t, b - a, a); }
+
+#define ROW_AT(at) mix_finite(in[at], in[at + dx], t.x)
+#define PLANE_AT(at) mix_finite(ROW_AT(at), ROW_AT(at + dy), t.y)
+
+// The linear form for GPUs, with the same results. It applies the edge rule once for each
+// STRETCH voxels, and minds infinities and NaNs only where it has met one.
+__kernel void affine_linear(__global const IN_T *restrict in, View view, float fill, __global OUT_T *restrict out, int4 size,
+                            __global uint *counter, Map map, int4 run) {
+    Run r = item_run(size, run);
+    long4 c = position(map, r.first);
+    uint clipped = 0;
+    for (uint to = r.at, step = r.step; r.count > 0; r.count -= STRETCH, c += map.dz * STRETCH, to += step * STRETCH) {
+        float values[STRETCH], check = NAN;
+        if (r.count >= STRETCH) {
+            int4 a = cell_of(c, map.bits), b = cell_of(c + map.dz * (STRETCH - 1), map.bits);
+            Line x = line_of(a.x, b.x, 1, view.shape.x, view.origin.x, view.edge);
+            Line y = line_of(a.y, b.y, 1, view.shape.y, view.origin.y, view.edge);
+            Line z = line_of(a.z, b.z, !FLAT, view.shape.z, view.origin.z, view.edge);
+            if (x.exists && y.exists && z.exists) {
+                // These wrap round on the way to an index.
+                uint dx = x.step, dy = y.step * view.size.x, dz = z.step * view.size.y * view.size.x;
+                uint start = ((uint)z.start * view.size.y + y.start) * view.size.x + x.start;
+                long4 p = c;
+                check = 0;
+#pragma unroll
+                for (int i = 0; i < STRETCH; i++, p += map.dz) {
+                    int4 cell = cell_of(p, map.bits);
+                    float4 t = fraction_of(p, map.bits);
+                    uint at = start + cell.z * dz + cell.y * dy + cell.x * dx;
+                    values[i] = FLAT ? PLANE_AT(at) : mix_finite(PLANE_AT(at), PLANE_AT(at + dz), t.z);
+                    check = fma(values[i], 0, check);
+                }
+            } else if (x.filled || y.filled || z.filled) {
+#pragma unroll
+                for (int i = 0; i < STRETCH; i++) values[i] = fill;
+                check = 0;
+            }
+        }
+        if (check == 0) {
+#pragma unroll
+            for (int i = 0; i < STRETCH; i++) out[to + i * step] = to_out(values[i], &clipped);
+            continue;
+        }
+        long4 p = c;
+#pragma unroll 1
+        for (int i = 0; i < min(r.count, STRETCH); i++, p += map.dz)
+            out[to + i * step] = to_out(sample(in, view, fill, FLAT, cell_of(p, map.bits), fraction_of(p, map.bits)), &clipped);
+    }
+    report_clipped(counter, clipped);
+}
+
+#endif
+
 #if TAPS == 4 && GROUP
 
 // The cubic form for GPUs, where the taps of a group's block fit in local memory. They

@@ -22,7 +22,7 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 		kernel, onGPU string
 		op            compute.Op
 	}{
-		{kernel: "affine", op: transforms.Affine{Matrix: turn, Shape: shape, Fill: 2}},
+		{kernel: "affine", onGPU: "affine_linear", op: transforms.Affine{Matrix: turn, Shape: shape, Fill: 2}},
 		{kernel: "affine_nearest", op: transforms.Affine{Matrix: turn, Interpolation: transforms.Nearest, Edge: volume.Wrap}},
 		{kernel: "affine_skewed", op: transforms.Deskew{Angle: 40, Step: 2, PixelSize: 1, Coverslip: true}},
 		{kernel: "resample", op: transforms.Zoom{Shape: volume.Shape{Z: 2, Y: 18, X: 9}}},
@@ -50,6 +50,26 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 			optest.Equal(t, c.kernel, got, optest.Run[float32](t, goDevice(t), src, c.op), 1e-5)
 			if device.Info().Kind != compute.Simulator {
 				optest.Check(t, device, src, c.op, got, exact)
+			}
+		}
+	})
+}
+
+// A GPU applies the edge rule once for a stretch along z, wherever the rule is straight.
+func TestLinearStretchesKeepEdgesAndInfinities(t *testing.T) {
+	src := optest.Random[float32](t, 1, volume.Shape{Z: 21, Y: 7, X: 9})
+	src.Data[200], src.Data[700] = float32(math.NaN()), float32(math.Inf(1))
+	matrices := []transforms.Matrix{
+		{{0.75, 0.25, 0, -27}, {0.0625, 1, 0.5, -14}, {0, -0.5, 1, -7}},
+		{{-1, 0, 0, 42}, {0, 1, 0.5, -14}, {-0.125, -0.5, 1, -4}},
+	}
+	each(t, func(t *testing.T, device *compute.Device) {
+		for _, matrix := range matrices {
+			for edge := volume.Reflect; edge <= volume.Constant; edge++ {
+				op := transforms.Affine{Matrix: matrix, Shape: volume.Shape{Z: 69, Y: 21, X: 29}, Edge: edge, Fill: 2}
+				got := optest.Run[float32](t, device, src, op)
+				optest.Equal(t, edge.String(), got, optest.Run[float32](t, goDevice(t), src, op), 1e-5)
+				optest.Check(t, device, src, op, got, exact)
 			}
 		}
 	})

@@ -125,6 +125,9 @@ func (a *affine) bounds(box volume.Box) bounds {
 	return b
 }
 
+// stretch is the number of voxels along z that share affine_linear's edge logic.
+const stretch = 8
+
 func (a *affine) launch(x *engine.Exec, w *view, out engine.Tile) error {
 	program := a.program("affine.cl", w.tile.Type, out.Type)
 	if x.GPU {
@@ -138,6 +141,10 @@ func (a *affine) launch(x *engine.Exec, w *view, out engine.Tile) error {
 		return x.Launch(program, "affine_skewed", grid, append(args, fixed, engine.Int4(run), long4(a.fixed.skew))...)
 	case a.Order == 0 && x.Doubles && !a.matrix.isExact():
 		return x.Launch(program, "affine_nearest", grid, append(args, a.matrix.value(), engine.Int4(run), engine.Int4(out.Box.Min))...)
+	}
+	if x.GPU && a.Order == 1 && out.Shape().Z >= stretch {
+		program = program.Int("STRETCH", stretch).Flag("FLAT", a.onGrid[engine.Z]).Registers(48)
+		return x.Launch(program, "affine_linear", grid, append(args, fixed, engine.Int4(run))...)
 	}
 	if b, ok := a.brick(x.Traits); ok {
 		return x.Launch(program, "affine_brick", gridOf(out.Shape(), b.run, b.group),

@@ -14,7 +14,7 @@ func localRoom(device engine.Traits) int { return device.LocalMemory - 2048 }
 // itemRuns returns the voxels that an item makes with sample, and its group.
 func itemRuns(device engine.Traits) (run volume.Shape, group [3]int) {
 	if device.GPU {
-		return volume.Shape{Z: 32, Y: 1, X: 1}, [3]int{16, min(device.MaxGroup, groupSize) / 16, 1}
+		return volume.Shape{Z: 32, Y: 1, X: 1}, device.FitGroup([3]int{16, 8, 1})
 	}
 	return volume.Shape{Z: 1, Y: 1, X: 64}, device.FitGroup([3]int{1, 8, 4})
 }
