@@ -88,9 +88,10 @@ func TestKernelsTopHatOfWideSamples(t *testing.T) {
 
 func TestNormalizeOddImages(t *testing.T) {
 	nan, device := float32(math.NaN()), optest.Device(t, optest.Go)
-	optest.Check(t, device, optest.Line(2, nan, 4, 6), filter.Normalize{Clip: true}, optest.Line(0, nan, 0.5, 1), optest.Tolerance{})
+	optest.Check(t, device, optest.Line(2, nan, 4, 6), filter.Normalize{High: 100, Clip: true}, optest.Line(0, nan, 0.5, 1), optest.Tolerance{})
 	optest.Check(t, device, optest.Line[uint8](7, 7, 7), filter.Normalize{}, optest.Line[float32](0, 0, 0), optest.Tolerance{})
 	optest.Check(t, device, optest.Line[uint8](7, 7, 7, 9), filter.Normalize{High: 50}, optest.Line[float32](0, 0, 0, 1), optest.Tolerance{})
+	optest.Check(t, device, optest.Line[uint16](0, 1000), filter.Normalize{}, optest.Line[float32](-10.0/988, 990.0/988), optest.Tolerance{Oracle: 1e-6})
 	optest.Refused(t, device, optest.Line(nan), filter.Normalize{}, "every sample")
 	optest.Refused(t, device, optest.Line(nan), filter.OtsuThreshold{}, "every sample")
 	optest.Refused(t, device, optest.Line(0, 1e300), filter.Normalize{}, "float32")

@@ -14,8 +14,8 @@ import (
 // If they are equal, it divides by the whole range of the samples instead, so that a flat
 // image becomes 0. The result is float32.
 type Normalize struct {
-	// Low and High are percentiles, as numpy.percentile defines them. High is 100 by default,
-	// so the zero Normalize maps the whole range. The normalize step takes 1 and 99.8.
+	// Low and High are percentiles, as numpy.percentile defines them. If both are 0, they
+	// are 1 and 99.8.
 	Low, High float64
 	// Clip limits the result to [0, 1].
 	Clip bool
@@ -26,7 +26,10 @@ type Normalize struct {
 func (n Normalize) Definition() engine.Definition { return engine.Define("normalize", n.build) }
 
 func (n Normalize) build(_ *engine.Device, in *engine.Stage) (*engine.Stage, error) {
-	if n.High = cmp.Or(n.High, 100); !(0 <= n.Low && n.Low < n.High && n.High <= 100) {
+	if n.Low == 0 && n.High == 0 {
+		n.Low, n.High = 1, 99.8
+	}
+	if !(0 <= n.Low && n.Low < n.High && n.High <= 100) {
 		return nil, engine.Invalidf("the percentiles, %v and %v, must rise and lie from 0 to 100", n.Low, n.High)
 	}
 	if err := engine.RequireReal(in); err != nil {
