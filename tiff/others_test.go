@@ -53,7 +53,7 @@ func everyForm(t *testing.T) []stacktest.Written {
 }
 
 func expectTifffileReads(t *testing.T, outputs []stacktest.Written) {
-	stacktest.ExpectReports(t, stacktest.Python(t, "testdata/describe.py", stacktest.Paths(outputs)...), outputs)
+	stacktest.ExpectReports(t, stacktest.Python(t, "tifffile,imagecodecs", "testdata/describe.py", stacktest.Paths(outputs)...), outputs)
 }
 
 func TestTifffileReadsOutput(t *testing.T) { expectTifffileReads(t, everyForm(t)) }

@@ -11,7 +11,7 @@ import (
 
 func TestReadsZarrPython(t *testing.T) {
 	folder := t.TempDir()
-	stacktest.Python(t, "testdata/make_stores.py", folder)
+	stacktest.Python(t, "zarr", "testdata/make_stores.py", folder)
 	for _, e := range stacktest.Manifest(t, folder) {
 		t.Run(filepath.Base(e.Path), func(t *testing.T) {
 			f, err := Open(e.Path, &OpenOptions{Series: e.Series, Axes: e.Axes})
@@ -44,5 +44,5 @@ func TestZarrPythonReadsOutput(t *testing.T) {
 		path := save(t, filepath.Join(folder, fmt.Sprint(kind, ".zarr")), s, opts)
 		outputs = append(outputs, stacktest.Written{Path: path, Meta: meta, Hash: s.Hash()})
 	}
-	stacktest.ExpectReports(t, stacktest.Python(t, "testdata/describe.py", stacktest.Paths(outputs)...), outputs)
+	stacktest.ExpectReports(t, stacktest.Python(t, "zarr", "testdata/describe.py", stacktest.Paths(outputs)...), outputs)
 }

@@ -86,7 +86,7 @@ func TestGaussianEqualsSciPy(t *testing.T) {
 			pairs = append(pairs, input, output)
 		}
 	}
-	t.Logf("%s", stacktest.Python(t, "testdata/check_gaussian.py", pairs...))
+	t.Logf("%s", stacktest.Python(t, "scipy,tifffile", "testdata/check_gaussian.py", pairs...))
 }
 
 func TestWrongResultsFail(t *testing.T) {

@@ -189,12 +189,17 @@ func Run(t testing.TB, program string, args ...string) []byte {
 	return out
 }
 
-// Python runs a script with the interpreter that VOXCL_PYTHON names.
-func Python(t testing.TB, script string, args ...string) []byte {
+// Python runs a script with the interpreter that VOXCL_PYTHON names. It must have
+// the modules, which are separated by commas.
+func Python(t testing.TB, modules, script string, args ...string) []byte {
 	t.Helper()
 	python := os.Getenv("VOXCL_PYTHON")
 	if python == "" {
 		Missing(t, "VOXCL_PYTHON")
+	}
+	find := "import sys, importlib.util as u; print(*(m for m in sys.argv[1].split(',') if not u.find_spec(m)), end='')"
+	if absent := Run(t, python, "-c", find, modules); len(absent) > 0 {
+		Missing(t, "Python's "+string(absent))
 	}
 	return Run(t, python, append([]string{"-B", script}, args...)...)
 }
