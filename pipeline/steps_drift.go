@@ -28,7 +28,7 @@ func driftStep(p *step.Params) step.BuildStack {
 		case err != nil:
 			return stack, err
 		case stack.Frames < 2:
-			return stack, step.Invalidf("drift needs a time series, and the image has one frame; if its planes are time points, pass --axes T")
+			return stack, step.Invalidf("it needs a time series, and the image has one frame; if its planes are time points, pass --axes T")
 		case *reference < 0 || *reference >= stack.Frames:
 			return stack, step.Invalidf("--reference is %d, and the frames are 0 to %d", *reference, stack.Frames-1)
 		case *minScore > 1:

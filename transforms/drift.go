@@ -51,11 +51,7 @@ func (d Drift) Correction() Shift { return Shift{By: negated(d.Offset)} }
 // as much of their middle as fits.
 func MeasureDrift(ctx context.Context, device *compute.Device, frames []volume.Reader, options *DriftOptions) ([]Drift, error) {
 	m := driftMeter{ctx: ctx, device: device, frames: frames, DriftOptions: *cmp.Or(options, &DriftOptions{})}
-	drifts, err := m.measure()
-	if err != nil {
-		return nil, fmt.Errorf("drift: %w", err)
-	}
-	return drifts, nil
+	return m.measure()
 }
 
 type driftMeter struct {
