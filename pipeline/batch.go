@@ -73,8 +73,8 @@ type Status string
 const (
 	// Done means that the output, or this shard's part of it, was written.
 	Done Status = "done"
-	// Skipped means that the output is up to date, or that another input of the same
-	// multi-file set stands for this one.
+	// Skipped means that the output is up to date, or that another input stands for
+	// this one: a file of the same set, or an export of a format that cannot be read.
 	Skipped Status = "skipped"
 	// Planned is what [Batch.Plan] gives in place of Done.
 	Planned Status = "planned"
@@ -97,9 +97,11 @@ type Result struct {
 	// Clipped counts the samples that were NaN or out of range for an integer output.
 	Clipped int64
 	// Notes are for the user: what was estimated from the data, or adjusted.
-	Notes   []string
-	Elapsed time.Duration
-	_       [0]func()
+	Notes []string
+	// Warnings say what of the input was left out or lost, or why the output is in doubt.
+	Warnings []string
+	Elapsed  time.Duration
+	_        [0]func()
 }
 
 // Run does the batch, and returns a result for each input in the order of their

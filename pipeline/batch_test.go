@@ -278,3 +278,29 @@ func TestASetOfFilesIsOneImage(t *testing.T) {
 		t.Error("the corpus has no set")
 	}
 }
+
+func TestShardsAndReplacedInputsAreSynced(t *testing.T) {
+	folder := t.TempDir()
+	input := saveNoise(t, filepath.Join(folder, "in.tif"), 1, 1, volume.Cube(2))
+	for name, c := range map[string]struct {
+		Batch
+		want bool
+	}{
+		"by default":      {Batch{Output: filepath.Join(folder, "out.tif")}, false},
+		"on request":      {Batch{Output: filepath.Join(folder, "out.tif"), Sync: true}, true},
+		"a shard's files": {Batch{Output: filepath.Join(folder, "done"), Shards: 2}, true},
+		"a shared image":  {Batch{Output: filepath.Join(folder, "out.zarr"), Shards: 2}, true},
+		"in place":        {Batch{Output: folder, Overwrite: true}, true},
+	} {
+		c.Inputs, c.Devices = []string{input}, goDevices(t, 1, 0)
+		got := !c.want
+		_, err := c.do(t.Context(), (*run).share, func(f *file) error {
+			_, err := f.wanted()
+			got = f.writing().Sync
+			return err
+		})
+		if err != nil || got != c.want {
+			t.Errorf("%s: syncing is %v, with error %v", name, got, err)
+		}
+	}
+}

@@ -58,6 +58,11 @@ func (f *file) open(work func(*file) error) (err error) {
 	if err := r.ctx.Err(); err != nil {
 		return err
 	}
+	if f.export != "" {
+		f.result.Status = Skipped
+		f.warn(fmt.Sprintf("its format cannot be read, and %s is taken to be its export", f.export))
+		return nil
+	}
 	f.in, err = stackfile.Open(f.input, r.reading())
 	if err != nil {
 		return err
@@ -69,8 +74,8 @@ func (f *file) open(work func(*file) error) (err error) {
 		f.note("it is part of one image with " + first)
 		return nil
 	}
-	if f.in.SeriesCount > 1 {
-		f.note(fmt.Sprintf("this is series %d of %d, counted from 0; --series picks another", r.Series, f.in.SeriesCount))
+	if f.in.Unread != "" {
+		f.warn(f.in.Unread)
 	}
 	f.record = r.record
 	f.record.Input.Name = filepath.Base(f.input)
@@ -96,14 +101,18 @@ func (f *file) firstOfSet() string {
 	return f.input
 }
 
-func (f *file) note(text string) {
+func (f *file) note(text string) { f.add(&f.result.Notes, text) }
+
+func (f *file) warn(text string) { f.add(&f.result.Warnings, text) }
+
+func (f *file) add(list *[]string, text string) {
 	const most = 100 // a time series may have one for each frame
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if notes := f.result.Notes; len(notes) < most && !slices.Contains(notes, text) {
-		f.result.Notes = append(notes, text)
-	} else if len(notes) == most && !slices.Contains(notes, text) {
-		f.result.Notes = append(notes, "further notes are left out")
+	if len(*list) < most && !slices.Contains(*list, text) {
+		*list = append(*list, text)
+	} else if len(*list) == most && !slices.Contains(*list, text) {
+		*list = append(*list, "further ones are left out")
 	}
 }
 

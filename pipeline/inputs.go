@@ -14,7 +14,11 @@ import (
 )
 
 // job is an input and the path of its output.
-type job struct{ input, output string }
+type job struct {
+	input, output string
+	// export, if set, is the input that stands for this one, which then has no output.
+	export string
+}
 
 // listJobs expands the inputs, and names their outputs. direct says that the
 // batch's Output is the name of the one output.
@@ -36,23 +40,43 @@ func listJobs(b Batch) (jobs []job, direct bool, err error) {
 		if b.Format != "" && b.Format != format {
 			return nil, false, step.Invalidf("the format is %s, and the output is named %s", b.Format, b.Output)
 		}
-		return []job{{inputs[0], filepath.Clean(b.Output)}}, true, nil
+		return []job{{input: inputs[0], output: filepath.Clean(b.Output)}}, true, nil
 	}
 	if info, err := os.Stat(b.Output); err == nil && !info.IsDir() {
 		return nil, false, step.Invalidf("the outputs need a folder, and %s is a file", b.Output)
 	}
 	slices.Sort(inputs)
+	inputs = slices.Compact(inputs)
 	takenBy := map[string]string{}
 	for _, input := range inputs {
+		if export := exportOf(input, inputs); export != "" {
+			jobs = append(jobs, job{input: input, export: export})
+			continue
+		}
 		output := filepath.Join(b.Output, stackfile.OutputName(input, b.Format))
 		if other, taken := takenBy[pathKey(output)]; !taken {
 			takenBy[pathKey(output)] = input
-			jobs = append(jobs, job{input, output})
+			jobs = append(jobs, job{input: input, output: output})
 		} else if pathKey(other) != pathKey(input) {
 			return nil, false, step.Invalidf("%s and %s would both be written to %s", other, input, output)
 		}
 	}
 	return jobs, false, nil
+}
+
+// exportOf returns, for a file in a microscope's own format, an image among the
+// sorted inputs that is named after it, as cell_ch0.tif is after cell.lif.
+func exportOf(input string, sorted []string) string {
+	if !stackfile.IsForeign(input) {
+		return ""
+	}
+	stem := strings.TrimSuffix(input, filepath.Ext(input))
+	for i, _ := slices.BinarySearch(sorted, stem); i < len(sorted) && strings.HasPrefix(sorted[i], stem); i++ {
+		if other := sorted[i]; stackfile.IsImage(other) && strings.IndexAny(other[len(stem):], "._- ") == 0 {
+			return other
+		}
+	}
+	return ""
 }
 
 // pathKey is equal for two spellings of a path. It does not follow links.
@@ -67,7 +91,7 @@ func pathKey(path string) string {
 }
 
 // expand returns the images that one argument stands for. A missing file is kept,
-// so that it fails alone.
+// and so is one in a microscope's own format, so that it fails alone.
 func expand(given string, sequence bool) ([]string, error) {
 	if given == "" {
 		return nil, step.Invalidf("an input's name is empty")
@@ -81,7 +105,7 @@ func expand(given string, sequence bool) ([]string, error) {
 			return nil, fmt.Errorf("%w: %w", volume.ErrBadFile, err)
 		}
 		for _, entry := range entries {
-			if stackfile.IsImage(entry.Name()) {
+			if stackfile.IsImage(entry.Name()) || stackfile.IsForeign(entry.Name()) {
 				found = append(found, filepath.Join(given, entry.Name()))
 			}
 		}
@@ -94,7 +118,7 @@ func expand(given string, sequence bool) ([]string, error) {
 					return nil, err
 				}
 				found = append(found, inside...)
-			} else if stackfile.IsImage(match) {
+			} else if stackfile.IsImage(match) || stackfile.IsForeign(match) {
 				found = append(found, match)
 			}
 		}

@@ -105,7 +105,7 @@ func (f *file) write() error {
 		return err
 	}
 	if f.result.Clipped > 0 {
-		f.note(fmt.Sprintf("clipped samples: %d were NaN or outside the range of %v", f.result.Clipped, f.result.Out.Type))
+		f.warn(fmt.Sprintf("clipped samples: %d were NaN or outside the range of %v", f.result.Clipped, f.result.Out.Type))
 	}
 	return f.commit(out)
 }

@@ -115,14 +115,19 @@ func (r *run) findJobs() error {
 	if err != nil {
 		return err
 	}
+	folder := ""
 	for _, j := range jobs {
+		if j.export != "" {
+			continue
+		}
 		if err := r.writing().Check(j.output); err != nil {
 			return err
 		}
+		folder = filepath.Dir(j.output)
 		r.inputs[pathKey(j.input)] = j.input
 	}
 	r.jobs, r.chunked = jobs, direct && r.Shards > 1 && stackfile.FormatOf(r.Output) == stackfile.Zarr
-	r.sweep = sync.OnceValue(func() error { return outfile.Sweep(filepath.Dir(jobs[0].output)) })
+	r.sweep = sync.OnceValue(func() error { return outfile.Sweep(folder) })
 	return nil
 }
 

@@ -56,12 +56,12 @@ sample types may differ. The exit code is 0 however much they differ.`,
 		if cmd.Flags().Changed("range") && !(options.Range > 0) {
 			return step.Invalidf("--range must be above 0")
 		}
-		reference, err := flags.open(args[0])
+		reference, err := a.openAndWarn(flags, args[0])
 		if err != nil {
 			return err
 		}
 		defer reference.Close()
-		image, err := flags.open(args[1])
+		image, err := a.openAndWarn(flags, args[1])
 		if err != nil {
 			return err
 		}

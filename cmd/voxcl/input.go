@@ -49,3 +49,12 @@ func (f *inputFlags) open(path string) (*stackfile.Input, error) {
 	}
 	return stackfile.Open(path, how)
 }
+
+// openAndWarn is for subcommands that would not otherwise show what they leave unread.
+func (a *app) openAndWarn(f *inputFlags, path string) (*stackfile.Input, error) {
+	in, err := f.open(path)
+	if err == nil && in.Unread != "" {
+		a.warn(path, in.Unread)
+	}
+	return in, err
+}

@@ -108,7 +108,7 @@ func (a *app) root() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	a.addDeviceFlags(root.PersistentFlags())
-	root.PersistentFlags().BoolVarP(&a.quiet, "quiet", "q", false, "print nothing but results and errors")
+	root.PersistentFlags().BoolVarP(&a.quiet, "quiet", "q", false, "print nothing but results, warnings and errors")
 	root.PersistentFlags().BoolVar(&a.profiled, "profile", false, "print the time and GB/s of each kernel and transfer, and the memory used")
 	root.AddGroup(&cobra.Group{ID: "steps", Title: "Steps:"})
 	root.AddCommand(a.stepCommands()...)

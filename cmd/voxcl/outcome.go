@@ -30,6 +30,7 @@ func (a *app) tell(r pipeline.Result, timed bool) {
 	for _, note := range r.Notes {
 		a.notef("  %s", note)
 	}
+	a.warn(r.Input, r.Warnings...)
 }
 
 // summarize counts the results and names the failures. Its error has their exit
@@ -90,6 +91,7 @@ func (a *app) printPlan(b *batchFlags, results []pipeline.Result) {
 		for _, note := range r.Notes {
 			fmt.Fprintf(a.stdout, "  note:   %s\n", note)
 		}
+		a.warn(r.Input, r.Warnings...)
 	}
 	fmt.Fprintf(a.stdout, "output size: %s before compression\n", engine.FormatBytes(total))
 }

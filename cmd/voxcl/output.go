@@ -89,7 +89,7 @@ func (a *app) writeVolume(ctx context.Context, f *outputFlags, device *compute.D
 		a.notef("%s", note)
 	}
 	if report.Clipped > 0 {
-		a.notef("clipped samples: %d were NaN or outside the range of %v", report.Clipped, meta.Type)
+		a.warn(f.path, fmt.Sprintf("clipped samples: %d were NaN or outside the range of %v", report.Clipped, meta.Type))
 	}
 	a.notef("%s: %s", f.path, describeStack(meta))
 	return nil

@@ -50,7 +50,7 @@ shown as black and as white.`,
 		columns := make([][]*preview.Projections, len(paths))
 		for i, path := range paths {
 			var err error
-			if columns[i], err = projectFile(cmd.Context(), inputs, path, pick); err != nil {
+			if columns[i], err = a.projectFile(cmd.Context(), inputs, path, pick); err != nil {
 				return err
 			}
 		}
@@ -71,8 +71,8 @@ shown as black and as white.`,
 	return cmd
 }
 
-func projectFile(ctx context.Context, inputs *inputFlags, path string, pick preview.Selection) ([]*preview.Projections, error) {
-	in, err := inputs.open(path)
+func (a *app) projectFile(ctx context.Context, inputs *inputFlags, path string, pick preview.Selection) ([]*preview.Projections, error) {
+	in, err := a.openAndWarn(inputs, path)
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,13 @@ func (a *app) notef(format string, args ...any) {
 	}
 }
 
+// warn says, even under --quiet, that something of a file was left out or lost.
+func (a *app) warn(path string, warnings ...string) {
+	for _, text := range warnings {
+		fmt.Fprintf(a.stderr, "voxcl: warning: %s: %s\n", path, text)
+	}
+}
+
 // printJSON prints a result on standard output.
 func (a *app) printJSON(value any) error { return writeJSON(a.stdout, value) }
 

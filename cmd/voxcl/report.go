@@ -33,6 +33,7 @@ type fileReport struct {
 	Seconds  float64         `json:"seconds"`
 	Clipped  int64           `json:"clipped"`
 	Notes    []string        `json:"notes,omitempty"`
+	Warnings []string        `json:"warnings,omitempty"`
 }
 
 // checkReportPath lets a report replace an earlier one, but other files only when
@@ -78,7 +79,7 @@ func writeReport(path string, results []pipeline.Result, outcome error) error {
 	for _, result := range results {
 		file := fileReport{
 			Input: result.Input, Output: result.Output, Status: result.Status, ExitCode: exitCode(result.Err),
-			Seconds: result.Elapsed.Seconds(), Clipped: result.Clipped, Notes: result.Notes,
+			Seconds: result.Elapsed.Seconds(), Clipped: result.Clipped, Notes: result.Notes, Warnings: result.Warnings,
 		}
 		if result.Err != nil {
 			file.Error = result.Err.Error()

@@ -113,8 +113,9 @@ func (a *app) rehearse(ctx context.Context, b pipeline.Batch) error {
 	}
 	for _, r := range results {
 		if r.Err != nil {
-			a.notef("will fail: %v", r.Err)
+			fmt.Fprintf(a.stderr, "will fail: %v\n", r.Err)
 		}
+		a.warn(r.Input, r.Warnings...)
 	}
 	return nil
 }

@@ -19,11 +19,21 @@ var Formats = []string{TIFF, OMETIFF, Zarr}
 
 var inputExtensions = []string{".tif", ".tiff", ".btf", ".tf2", ".tf8", ".stk", ".lsm", ".zarr"}
 
+// foreignExtensions are those of microscopes' formats that hold pixels and cannot be read.
+var foreignExtensions = strings.Fields(`.czi .zvi .nd2 .lif .lof .oib .oir .vsi .ims .dv .r3d .mrc .ics .dm3 .dm4
+	.sld .sldy .dcimg .klb .n5 .nrrd .msr .obf .spe`)
+
 func extension(path string) string { return strings.ToLower(filepath.Ext(filepath.Clean(path))) }
 
 // IsImage reports whether a folder's entry is named like an image that can be read.
 func IsImage(path string) bool {
 	return !strings.HasPrefix(filepath.Base(path), ".") && slices.Contains(inputExtensions, extension(path))
+}
+
+// IsForeign reports whether a folder's entry is named like a microscope's image that
+// cannot be read.
+func IsForeign(path string) bool {
+	return !strings.HasPrefix(filepath.Base(path), ".") && slices.Contains(foreignExtensions, extension(path))
 }
 
 // IsZarr reports whether path is named like a Zarr store, or is one.

@@ -37,6 +37,8 @@ type Input struct {
 	Members []string
 	// Besides says what Files hold that is not part of the image, or is "".
 	Besides string
+	// Unread warns of the images in Files that are not read, or is "".
+	Unread string
 
 	file       file
 	cacheBytes int64
@@ -50,6 +52,9 @@ func Open(path string, how Reading) (*Input, error) {
 	in, err := open(path, how)
 	if err != nil {
 		return nil, err
+	}
+	if in.SeriesCount > 1 {
+		in.Unread = fmt.Sprintf("only series %d of its %d is read, counted from 0; --series picks another", how.Series, in.SeriesCount)
 	}
 	in.cacheBytes = cmp.Or(how.CacheBytes, chunk.CacheBytes)
 	in.Spacing = Respace(in.Spacing, how.Spacing)
@@ -84,9 +89,12 @@ func open(path string, how Reading) (*Input, error) {
 		}
 		in := inputOf(f)
 		if _, err := os.Stat(filepath.Join(path, "labels")); err == nil {
-			in.Besides = "its labels"
+			in.Besides, in.Unread = "its labels", "its labels are left out"
 		}
 		return in, nil
+	case IsForeign(path):
+		return nil, fmt.Errorf("%w: %s: %s files cannot be read: convert it to OME-TIFF or OME-Zarr, for example with Bio-Formats",
+			volume.ErrBadFile, path, extension(path))
 	case info.IsDir() && how.Sequence:
 		openTIFF = tiff.OpenSequence
 	case info.IsDir():
