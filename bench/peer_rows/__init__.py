@@ -1,5 +1,6 @@
 """What a peer's row is, and how it is timed. Peers are imported only when they run."""
 
+import configparser
 import functools
 import statistics
 import time
@@ -56,6 +57,9 @@ def open_device(peer: str) -> Device:
             torch.cuda.synchronize,
         )
     if peer == "gputools":
+        # gputools 0.2.13 reads its settings by names that Python 3.12 dropped.
+        configparser.SafeConfigParser = configparser.ConfigParser
+        configparser.ConfigParser.readfp = configparser.ConfigParser.read_file
         import gputools
 
         device = gputools.get_device()
