@@ -13,7 +13,7 @@ import (
 )
 
 // Job is one call of the public API: any number of passes over graphs of stages.
-// Except for [Job.Note], its methods are for one goroutine, outside any
+// Except for notes and warnings, its methods are for one goroutine, outside any
 // [Stage.Run].
 type Job struct {
 	ctx     context.Context
@@ -24,8 +24,8 @@ type Job struct {
 	held     map[*Stage]*Array
 	clipped  atomic.Int64
 
-	mu    sync.Mutex
-	notes []string
+	mu              sync.Mutex
+	notes, warnings []string
 }
 
 // Do calls work with a new job, and keeps the device open meanwhile.
@@ -64,6 +64,26 @@ func (j *Job) Note(text string) {
 
 // Note is [Job.Note].
 func (x *Exec) Note(text string) { x.job.Note(text) }
+
+// Warn is [Job.Note] for something that puts the result in doubt.
+func (j *Job) Warn(text string) {
+	j.Note(text)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if !slices.Contains(j.warnings, text) {
+		j.warnings = append(j.warnings, text)
+	}
+}
+
+// Warn is [Job.Warn].
+func (x *Exec) Warn(text string) { x.job.Warn(text) }
+
+// IsWarning reports whether a note came from [Job.Warn].
+func (j *Job) IsWarning(note string) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Contains(j.warnings, note)
+}
 
 // Notes returns what was noted.
 func (j *Job) Notes() []string {
