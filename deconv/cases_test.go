@@ -249,12 +249,14 @@ func TestRefusals(t *testing.T) {
 		"unknown start":    func(o *RichardsonLucy) { o.Start = 9 },
 		"alpha and beta":   func(o *RichardsonLucy) { o.Beta = 0.1 },
 		"mask has shape":   func(o *RichardsonLucy) { o.Mask = psf },
+		"zero everywhere":  func(o *RichardsonLucy) { o.Mask = optest.Filled[float32](data.Shape, 0) },
 		"not both":         func(o *RichardsonLucy) { o.PSFs = []*image{psf} },
 		"needs Bertero":    func(o *RichardsonLucy) { grid(o); o.Border = Periodic },
 		"1×1×3":            func(o *RichardsonLucy) { grid(o); o.Grid.X = 3 },
 	} {
 		optest.Refused(t, device, data, with(good, change), cause)
 	}
+	optest.Refused(t, device, optest.Line[float32](5, 6, 7), RichardsonLucy{PSF: psf, Saturation: 5}, "nothing to fit")
 	optest.Refused(t, device, data, Wiener{PSF: psf, Alpha: -1}, "alpha is -1")
 	optest.Refused(t, device, optest.Line[complex64](1), good, "real samples")
 	data.Set(2, 3, 4, float32(math.NaN()))

@@ -203,7 +203,7 @@ func (s *solver) checkResult(x *engine.Exec, in, out engine.Tile) error {
 		return errors.New("the iteration diverged: " + advice)
 	}
 	if err == nil && result.Sum > doubtful*light {
-		x.Note("the result holds over twice the light of the data, so it may be diverging: " + advice)
+		x.Warn("the result holds over twice the light of the data, so it may be diverging: " + advice)
 	}
 	return err
 }

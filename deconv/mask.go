@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/voxcl/voxcl/internal/engine"
+	"github.com/voxcl/voxcl/internal/reduce"
 	"github.com/voxcl/voxcl/volume"
 )
 
@@ -19,6 +20,18 @@ func maskStage(mask volume.Reader, shape volume.Shape) (*engine.Stage, error) {
 		return nil, engine.Invalidf("the mask has shape %v, and the image %v", stage.Info.Shape, shape)
 	}
 	return stage, nil
+}
+
+// refuseEmptyMask keeps the first estimate from passing for a result. mask may be nil.
+func refuseEmptyMask(job *engine.Job, mask *engine.Stage) error {
+	if mask == nil {
+		return nil
+	}
+	summary, err := reduce.Summarize(job, mask)
+	if err == nil && summary.NonFinite == 0 && summary.Min == 0 && summary.Max == 0 {
+		return engine.Invalidf("the mask is zero everywhere, which leaves nothing to fit")
+	}
+	return err
 }
 
 // keepWhere returns values, with fill wherever mask is zero.

@@ -183,9 +183,9 @@ func (o RichardsonLucy) build(d *engine.Device, in *engine.Stage) (*engine.Stage
 		return nil, err
 	}
 	fitted := data
+	var mask *engine.Stage
 	if o.Mask != nil {
-		mask, err := maskStage(o.Mask, in.Info.Shape)
-		if err != nil {
+		if mask, err = maskStage(o.Mask, in.Info.Shape); err != nil {
 			return nil, err
 		}
 		fitted = keepWhere(mask, data, float32(math.Inf(1)))
@@ -205,6 +205,9 @@ func (o RichardsonLucy) build(d *engine.Device, in *engine.Stage) (*engine.Stage
 		return tiles.expand(box)
 	}
 	stage.Prepare = func(job *engine.Job) error {
+		if err := refuseEmptyMask(job, mask); err != nil {
+			return err
+		}
 		if err := s.survey(job, data); err != nil {
 			return err
 		}
@@ -227,6 +230,9 @@ func (s *solver) survey(job *engine.Job, data *engine.Stage) error {
 	if err = cmp.Or(err, summary.Refusal()); err != nil {
 		return err
 	}
+	if s.op.Saturation > 0 && summary.Min >= s.op.Saturation {
+		return engine.Invalidf("the saturation level, %g, leaves nothing to fit: the darkest sample is %g", s.op.Saturation, summary.Min)
+	}
 	for _, note := range s.notes {
 		job.Note(note)
 	}
@@ -236,7 +242,7 @@ func (s *solver) survey(job *engine.Job, data *engine.Stage) error {
 		level = max(level, summary.Max/1000, 0) // they may cancel the mean
 	}
 	if s.op.Background > 0 && s.op.Background >= summary.Max {
-		job.Note(fmt.Sprintf("the background, %g, is not below the brightest sample, %g, so no signal is left", s.op.Background, summary.Max))
+		job.Warn(fmt.Sprintf("the background, %g, is not below the brightest sample, %g, so no signal is left", s.op.Background, summary.Max))
 	}
 	const tiny = 1e-36 // still a normal float32, which no device flushes to zero
 	s.level, s.eps = float32(level), float32(max(1e-6*level, tiny))

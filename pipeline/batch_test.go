@@ -304,3 +304,38 @@ func TestShardsAndReplacedInputsAreSynced(t *testing.T) {
 		}
 	}
 }
+
+func TestAStepsImageIsMatchedByChannelName(t *testing.T) {
+	folder := t.TempDir()
+	save := func(name string, channels ...string) string {
+		stack := stacktest.Random(stacktest.Meta(volume.Uint16, 1, 2, volume.Cube(2)))
+		stack.Meta.ChannelNames = channels
+		path := filepath.Join(folder, name)
+		out, err := stackfile.Create(path, stack.Meta, stackfile.Writing{})
+		stacktest.Must(t, err)
+		defer out.Close()
+		stacktest.Must(t, errors.Join(stack.Write(out, volume.Cube(2)), out.Commit(t.Context())))
+		return path
+	}
+	input := save("in.ome.tif", "dapi", "gfp")
+	firstChannel := func(b string) []byte {
+		recipe, output := new(Recipe), filepath.Join(t.TempDir(), "out.tif")
+		stacktest.Must(t, recipe.Add("calc", map[string][]string{"expr": {"a == b"}, "b": {b}}))
+		_, err := Batch{Recipe: recipe, Inputs: []string{input}, Output: output, Type: "uint8", Devices: goDevices(t, 1, 0)}.Run(t.Context())
+		stacktest.Must(t, err)
+		in, err := stackfile.Open(output, stackfile.Reading{})
+		stacktest.Must(t, err)
+		defer in.Close()
+		src, err := in.Volume(0, 0)
+		samples := make([]byte, 8)
+		stacktest.Must(t, errors.Join(err, src.ReadBox(t.Context(), in.Shape.Box(), samples)))
+		return samples
+	}
+	// The files hold the same samples, so a equals b where channels go by position.
+	if equal := firstChannel(save("other.ome.tif", "gfp", "rfp")); slices.Contains(equal, 0) {
+		t.Errorf("with other names, a == b is %v", equal)
+	}
+	if equal := firstChannel(save("swapped.ome.tif", "GFP", "dapi")); slices.Contains(equal, 1) {
+		t.Errorf("with swapped names, a == b is %v", equal)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -76,6 +77,11 @@ func (f *file) open(work func(*file) error) (err error) {
 	}
 	if f.in.Unread != "" {
 		f.warn(f.in.Unread)
+	}
+	for _, path := range slices.Sorted(maps.Keys(r.images)) {
+		if n := r.images[path].SeriesCount; n > 1 {
+			f.warn(fmt.Sprintf("%s has %d series, and the steps read only the first", path, n))
+		}
 	}
 	f.record = r.record
 	f.record.Input.Name = filepath.Base(f.input)

@@ -15,7 +15,7 @@ import (
 
 // apply returns the recipe's result, which is computed on a device as it is read.
 func (f *file) apply(device *compute.Device, planning bool) (stack step.Stack, err error) {
-	env := step.Env{Context: f.run.ctx, Device: device, Planning: planning, Open: f.run.image, Note: f.note}
+	env := step.Env{Context: f.run.ctx, Device: device, Planning: planning, Open: f.run.image, Note: f.note, Warn: f.warn}
 	stack = f.in.Stack
 	for _, call := range f.run.calls {
 		if stack, err = call.Apply(env, stack); err != nil {

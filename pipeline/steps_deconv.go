@@ -3,6 +3,8 @@ package pipeline
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"strings"
 
 	"github.com/voxcl/voxcl/compute"
 	"github.com/voxcl/voxcl/deconv"
@@ -140,7 +142,14 @@ func (s psfSource) load(in *step.Input) ([]*volume.Volume[float32], error) {
 	if err != nil {
 		return nil, err
 	}
-	in.Notef("computed a %v %v PSF of %v for %.4g nm", microscope.Modality, microscope.Model, psf.Shape, 1000*microscope.Wavelength)
+	if shape.Z == 1 {
+		spacing.Z = 0
+	}
+	in.Notef("computed a %v %v PSF of %v for %.4g nm and voxels of %s",
+		microscope.Modality, microscope.Model, psf.Shape, 1000*microscope.Wavelength, describeVoxels(spacing))
+	if microscope.Depth > 0 && !s.params.Given("sample-index") {
+		in.Warn("--depth has no effect without --sample-index")
+	}
 	return []*volume.Volume[float32]{psf}, nil
 }
 
@@ -154,6 +163,10 @@ func (s psfSource) read(in *step.Input) ([]*volume.Volume[float32], error) {
 	case *s.raw && s.params.Given("psf-spacing"):
 		return nil, step.Invalidf("--raw-psf is not resampled, so it has no use for --psf-spacing")
 	case *s.raw:
+		if spacingsDiffer(whole.Info(), in.Info) {
+			in.Warn(fmt.Sprintf("the PSF's voxels are %s and the image's %s, and --raw-psf does not resample",
+				describeVoxels(whole.Spacing), describeVoxels(in.Info.Spacing)))
+		}
 		whole.Spacing = volume.Vec{}
 	case lacksSpacing(whole.Info(), in.Info.Shape):
 		in.Notef("the PSF's voxel size is unknown, and was taken to be the image's; --psf-spacing sets it")
@@ -186,4 +199,27 @@ func lacksSpacing(info volume.Info, other volume.Shape) bool {
 		}
 	}
 	return false
+}
+
+// spacingsDiffer reports whether two known voxel sizes are over 1% apart, along an
+// axis on which both volumes extend.
+func spacingsDiffer(a, b volume.Info) bool {
+	for axis, size := range engine.VecAxes(a.Spacing) {
+		other := engine.VecAxes(b.Spacing)[axis]
+		if min(size, other) > 0 && math.Abs(size/other-1) > 0.01 && min(engine.Axes(a.Shape)[axis], engine.Axes(b.Shape)[axis]) > 1 {
+			return true
+		}
+	}
+	return false
+}
+
+// describeVoxels lists the sizes that are known.
+func describeVoxels(spacing volume.Vec) string {
+	var sizes []string
+	for _, size := range engine.VecAxes(spacing) {
+		if size > 0 {
+			sizes = append(sizes, fmt.Sprintf("%.4g", size))
+		}
+	}
+	return strings.Join(sizes, "×") + " µm"
 }

@@ -34,6 +34,9 @@ func inferStep(p *step.Params) step.BuildStack {
 		if err != nil {
 			return stack, err
 		}
+		if _, scaled := op.(nn.Normalized); scaled && !p.Given("restore") {
+			in.Notef("the result is on the model's scale, not the input's; --restore scales it back")
+		}
 		inputs, outputs := network.Channels()
 		sources, err := chooseChannels(*chosen, stack.Channels)
 		if err != nil {

@@ -1,6 +1,9 @@
 package pipeline
 
 import (
+	"cmp"
+	"math"
+
 	"github.com/voxcl/voxcl/compute"
 	"github.com/voxcl/voxcl/internal/step"
 	"github.com/voxcl/voxcl/transforms"
@@ -176,9 +179,26 @@ func deskewStep(p *step.Params) step.Build {
 		case *axis == volume.Y && spacing.Y == 0 || *axis == volume.X && spacing.X == 0:
 			return nil, step.Invalidf("deskew needs the pixel size, which the file does not give: pass --spacing")
 		}
+		if err := checkScanStep(in.Info, *axis, *angle, cmp.Or(*distance, in.Info.Spacing.Z)); err != nil {
+			return nil, err
+		}
 		return transforms.Deskew{Angle: *angle, Step: *distance, Axis: *axis, Reverse: *reverse, Coverslip: *coverslip,
 			Interpolation: r.interpolation(), Edge: *r.edge, Fill: *r.fill}, nil
 	}
+}
+
+// checkScanStep catches a step in the wrong unit, which would give a huge and nearly
+// empty image.
+func checkScanStep(info volume.Info, axis volume.Axis, angle, distance float64) error {
+	const alwaysPlausible = 100 // pixels
+	pixel, width := info.Spacing.Y, info.Shape.Y
+	if axis == volume.X {
+		pixel, width = info.Spacing.X, info.Shape.X
+	}
+	if shift := math.Abs(distance * math.Cos(angle*math.Pi/180) / pixel); shift > float64(max(width, alwaysPlausible)) {
+		return step.Invalidf("a step of %g µm moves each frame by %.0f pixels, past the next: for nanometres, write --step %[1]gnm", distance, shift)
+	}
+	return nil
 }
 
 func cropStep(p *step.Params) step.Build {

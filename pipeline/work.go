@@ -198,7 +198,11 @@ func (w *work) store(ctx context.Context, s *slot, p *part) error {
 
 func (w *work) collect(s *slot, job *engine.Job) {
 	for _, text := range job.Notes() {
-		w.note(text)
+		if job.IsWarning(text) {
+			w.warn(text)
+		} else {
+			w.note(text)
+		}
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()

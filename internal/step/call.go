@@ -78,8 +78,8 @@ func (c *Call) noteIdleFill(env Env, p *Params) {
 
 // built is an operation, and what was noted while it was made.
 type built struct {
-	op    compute.Op
-	notes []string
+	op              compute.Op
+	notes, warnings []string
 }
 
 func (c *Call) volume(env Env, stack Stack, frame, channel int) (volume.Reader, error) {
@@ -96,6 +96,7 @@ func (c *Call) volume(env Env, stack Stack, frame, channel int) (volume.Reader, 
 	fmt.Fprintf(&at.identity, "%v %v %p", p.given, in.Info, env.Device)
 	result, err := remember(&c.memo, at.identity.String(), func() (b built, err error) {
 		in.Planning, in.Note = false, func(text string) { b.notes = append(b.notes, text) }
+		in.Warn = func(text string) { b.warnings = append(b.warnings, text) }
 		c.noteIdleFill(in.Env, p)
 		b.op, err = build(in)
 		return b, err
@@ -105,6 +106,9 @@ func (c *Call) volume(env Env, stack Stack, frame, channel int) (volume.Reader, 
 	}
 	for _, text := range result.notes {
 		env.Note(text)
+	}
+	for _, text := range result.warnings {
+		env.Warn(text)
 	}
 	return in.Apply(src, result.op)
 }

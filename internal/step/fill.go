@@ -125,6 +125,25 @@ func (at *place) image(path string) (volume.Reader, error) {
 			path, other.Frames, other.Channels, at.stack.Frames, at.stack.Channels)
 	}
 	frame, channel := at.frame%other.Frames, at.channel%other.Channels
+	if named := at.channelByName(other.ChannelNames); named >= 0 && named != channel {
+		channel = named
+		at.env.Note(fmt.Sprintf("%s has its channels in another order, so they were matched by name", path))
+	}
 	fmt.Fprintf(&at.identity, "[%d,%d] ", frame, channel)
 	return other.Volume(frame, channel)
+}
+
+// channelByName finds the channel at hand among names, if those are the image's own
+// in any order, and all differ. Otherwise it gives -1.
+func (at *place) channelByName(names []string) int {
+	own := at.stack.ChannelNames
+	if len(names) == 0 || len(names) != len(own) {
+		return -1
+	}
+	for channel, name := range own {
+		if Find(name, names) < 0 || Find(name, own) != channel {
+			return -1
+		}
+	}
+	return Find(own[at.channel], names)
 }

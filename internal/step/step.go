@@ -88,8 +88,9 @@ type Env struct {
 	Planning bool
 	// Open opens the image that a parameter names. The caller closes it.
 	Open func(path string) (Stack, error)
-	// Note passes a message on to the user. It may be called concurrently.
-	Note func(text string)
+	// Note passes a message on to the user, and Warn one that puts the result in doubt.
+	// They may be called concurrently.
+	Note, Warn func(text string)
 }
 
 // Input is what a step is about to be applied to.
