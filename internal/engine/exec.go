@@ -1,28 +1,14 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 	"sync/atomic"
 
 	"github.com/voxcl/voxcl/internal/cl"
-	"github.com/voxcl/voxcl/volume"
 )
-
-// Tile is a box of a volume, packed in a buffer. Box is in the volume's
-// coordinates.
-type Tile struct {
-	*Buffer
-	Box  volume.Box
-	Type volume.Type
-}
-
-// Shape returns the size of the tile's box.
-func (t Tile) Shape() volume.Shape { return t.Box.Shape() }
 
 // Exec is what a stage works with while it computes one tile. Commands run in the
 // order given. Except where a method says otherwise, it is for the stage's own
@@ -125,76 +111,6 @@ func (x *Exec) Iterated(done, total int) error {
 	return nil
 }
 
-// Alloc returns a scratch buffer with undefined contents, which is freed when the
-// stage returns.
-func (x *Exec) Alloc(size int64) (*Buffer, error) {
-	if size < 1 {
-		return nil, fmt.Errorf("internal error: a buffer of %d bytes", size)
-	}
-	testing := &x.device.config.Testing
-	if testing.FailAllocation != nil && testing.FailAllocation() {
-		return nil, fmt.Errorf("%w: the allocation of %s was refused", ErrOutOfMemory, FormatBytes(size))
-	}
-	buffer := takeSized(&x.freed, size)
-	if buffer == nil {
-		err := x.makeRoom(size)
-		if err == nil {
-			buffer, err = x.device.memory.get(size)
-		}
-		if err != nil {
-			return nil, err
-		}
-		x.held += size
-	}
-	x.scratch = append(x.scratch, buffer)
-	if testing.Strict {
-		// NaN as a float, and an unlikely integer. The start is enough to be noticed.
-		return buffer, x.Write(buffer, bytes.Repeat([]byte{0xFF}, int(min(size, 4<<20))))
-	}
-	return buffer, nil
-}
-
-// NewTile allocates a scratch tile.
-func (x *Exec) NewTile(box volume.Box, t volume.Type) (Tile, error) {
-	buffer, err := x.Alloc(SizeOf(box, t))
-	return Tile{buffer, box, t}, err
-}
-
-// makeRoom keeps the tile within its reservation.
-func (x *Exec) makeRoom(size int64) error {
-	if x.held+size <= x.reserved {
-		return nil
-	}
-	if err := x.Sync(); err != nil {
-		return err
-	}
-	if x.held+size > x.reserved && x.device.config.Testing.Strict {
-		return fmt.Errorf("internal error: %d bytes in use where %d were declared", x.held+size, x.reserved)
-	}
-	return nil
-}
-
-// Free gives a scratch buffer back early. It leaves any other buffer alone.
-func (x *Exec) Free(buffer *Buffer) {
-	if i := slices.Index(x.scratch, buffer); i >= 0 {
-		x.scratch = slices.Delete(x.scratch, i, i+1)
-		x.freed = append(x.freed, buffer)
-	}
-}
-
-// freeExcept frees all scratch but the given buffers, and all constants.
-func (x *Exec) freeExcept(keep []*Buffer) {
-	for _, buffer := range slices.Clone(x.scratch) {
-		if !slices.Contains(keep, buffer) {
-			x.Free(buffer)
-		}
-	}
-	x.freedConstants = append(x.freedConstants, x.constants...)
-	x.constants = nil
-}
-
-func (x *Exec) endStage() { x.freeExcept(nil) }
-
 // Write copies a little host data to the start of a buffer, and waits for it.
 func (x *Exec) Write(dst *Buffer, src []byte) error {
 	if x.Go {
@@ -238,39 +154,4 @@ func (x *Exec) takeClipped() (int64, error) {
 		return 0, err
 	}
 	return int64(count[0]), x.Write(x.lane.clipped, make([]byte, 4))
-}
-
-// CopyBox copies the voxels of box from src to dst, where they start at to. Both
-// positions are in the coordinates of the tiles' boxes.
-func (x *Exec) CopyBox(dst Tile, to volume.Point, src Tile, box volume.Box) error {
-	shape, size := box.Shape(), src.Type.Size()
-	from, into := src.rect(box.Min), dst.rect(to)
-	row := shape.X * size
-	switch {
-	case x.Go:
-		return x.Parallel(shape.Z*shape.Y, func(first, end int) {
-			for i := first; i < end; i++ {
-				z, y := i/shape.Y, i%shape.Y
-				copy(dst.host[offsetOf(into, z, y):][:row], src.host[offsetOf(from, z, y):])
-			}
-		})
-	case src.isRun(shape) && dst.isRun(shape):
-		return x.lane.queue.Copy(dst.device, int64(offsetOf(into, 0, 0)), src.device, int64(offsetOf(from, 0, 0)), SizeOf(box, src.Type))
-	}
-	return x.lane.queue.CopyRect(into, from, [3]int{row, shape.Y, shape.Z})
-}
-
-// isRun reports whether a box of this shape is contiguous in the tile.
-func (t Tile) isRun(shape volume.Shape) bool {
-	own := t.Shape()
-	return shape.Z == 1 && (shape.Y == 1 || shape.X == own.X) || shape.Y == own.Y && shape.X == own.X
-}
-
-func (t Tile) rect(at volume.Point) cl.Rect {
-	shape, size, p := t.Shape(), t.Type.Size(), at.Sub(t.Box.Min)
-	return cl.Rect{Buffer: t.device, Origin: [3]int{p.X * size, p.Y, p.Z}, RowPitch: shape.X * size, PlanePitch: shape.Y * shape.X * size}
-}
-
-func offsetOf(r cl.Rect, z, y int) int {
-	return (r.Origin[2]+z)*r.PlanePitch + (r.Origin[1]+y)*r.RowPitch + r.Origin[0]
 }
