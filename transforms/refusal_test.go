@@ -86,3 +86,8 @@ func TestBadSamplesAreRefused(t *testing.T) {
 		optest.Refused(t, device, good, transforms.MapCoordinates{X: optest.Line[float32](0, -1e20)}, "within ±2³⁰")
 	})
 }
+
+func TestCubicRefusesValuesThatWouldOverflow(t *testing.T) {
+	op := transforms.Shift{By: volume.Vec{X: 0.5}, Interpolation: transforms.Cubic}
+	optest.Refused(t, goDevice(t), optest.Line[float32](1, -math.MaxFloat32, 3), op, "could overflow")
+}

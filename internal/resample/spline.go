@@ -1,6 +1,7 @@
 package resample
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/voxcl/voxcl/internal/engine"
@@ -63,8 +64,21 @@ func splineCoefficients(d *engine.Device, in *engine.Stage, m Method, onGrid [3]
 			if err := job.Hold(in); err != nil {
 				return err
 			}
-			return reduce.RequireFinite(job, in)
+			return requireRoom(job, in)
 		}
 	}
 	return out, margin, err
+}
+
+// requireRoom refuses samples that would give coefficients that are not finite.
+func requireRoom(job *engine.Job, in *engine.Stage) error {
+	const mostGain = 3 * 3 * 3 // of the prefilter, on a chequerboard
+	summary, err := reduce.Summarize(job, in)
+	if err = cmp.Or(err, summary.Refusal()); err != nil {
+		return err
+	}
+	if most := max(summary.Max, -summary.Min); most*mostGain > math.MaxFloat32 {
+		return engine.Invalidf("values of up to %.3g could overflow float32 in the spline", most)
+	}
+	return nil
 }
