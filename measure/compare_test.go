@@ -49,6 +49,24 @@ func TestKernelsSSIMOnTwoLevels(t *testing.T) {
 	})
 }
 
+// Near 2e9, float32 has steps of 128.
+func TestKernelsSSIMKeepsTheDigitsOfWideSamples(t *testing.T) {
+	shape := volume.Shape{Z: 7, Y: 7, X: 22}
+	noise, other := optest.Random[uint8](t, 1, shape), optest.Random[uint8](t, 2, shape)
+	ssim := func(device *compute.Device, offset int32) float64 {
+		a, b := optest.Filled(shape, offset), optest.Filled(shape, offset)
+		for i, v := range noise.Data {
+			a.Data[i] += int32(v / 4)
+			b.Data[i] += int32(v/4 + other.Data[i]/8)
+		}
+		return must(measure.SSIM(t.Context(), device, a, b, &measure.SSIMOptions{Range: 64}))
+	}
+	want := ssim(optest.Device(t, optest.Go), 1e6)
+	optest.Each(t, func(t *testing.T, device *compute.Device) {
+		expectNear(t, "SSIM", []float64{ssim(device, 2e9)}, []float64{want}, 1e-5)
+	})
+}
+
 func TestEqualImages(t *testing.T) {
 	device := optest.Device(t, optest.Go)
 	for _, src := range []volume.Reader{optest.Random[uint8](t, 1, volume.Shape{Z: 3, Y: 8, X: 9}), optest.Filled[float32](volume.Cube(7), 0)} {

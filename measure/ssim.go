@@ -41,13 +41,14 @@ func SSIM(ctx context.Context, device *compute.Device, reference, image volume.R
 		if err != nil {
 			return 0, err
 		}
+		span := 1 / s.scale[0]
 		stage, err := s.stage(a, b)
 		if err != nil {
 			return 0, err
 		}
 		scores, err := reduce.Summarize(job, stage)
 		if err == nil && scores.NonFinite > 0 {
-			err = engine.Invalidf("the samples are too large for SSIM beside a range of %g", 1/s.scale[0])
+			err = engine.Invalidf("the samples are too large for SSIM beside a range of %g", span)
 		}
 		return scores.Mean(), err
 	})
@@ -106,9 +107,13 @@ func (s *similarity) fit(job *engine.Job, a, b *engine.Stage, o SSIMOptions) err
 		return err
 	}
 	unit := 1 / cmp.Or(o.Range, defaultSpan(a.Info.Type, reference))
-	// The kernel subtracts float32 centres, and the levels make up for their rounding.
 	means, slope := [2]float64{reference.Mean(), image.Mean()}, 1.0
-	s.centre = [2]float64{float64(float32(means[0])), float64(float32(means[1]))}
+	for i, in := range []*engine.Stage{a, b} {
+		// The kernel subtracts float32 centres, and the levels make up for their rounding.
+		if s.centre[i] = means[i]; reduce.FitsFloat32(in.Info.Type) {
+			s.centre[i] = float64(float32(means[i]))
+		}
+	}
 	s.level = [2]float64{s.centre[0] * unit, s.centre[1] * unit}
 	if o.Scaled {
 		shared, err := reduce.Products(job, a, b, means[0], means[1])
@@ -136,7 +141,11 @@ func (s *similarity) stage(a, b *engine.Stage) (*engine.Stage, error) {
 	stage := &engine.Stage{Name: "ssim", Run: s.run}
 	stage.Info = volume.Info{Shape: volume.Shape(volume.Point(a.Info.Shape).Sub(margin)), Type: volume.Float32}
 	stage.Need = func(out volume.Box, _ int) volume.Box { return volume.Box{Min: out.Min, Max: out.Max.Add(margin)} }
-	for _, in := range []*engine.Stage{a, b} {
+	for i, in := range []*engine.Stage{a, b} {
+		if !reduce.FitsFloat32(in.Info.Type) {
+			in = (&reduce.Scaling{Centre: s.centre[i], Scale: s.scale[i]}).Stage("ssim", in)
+			s.centre[i], s.scale[i] = 0, 1
+		}
 		floats, err := engine.Convert(in, volume.Float32)
 		if err != nil {
 			return nil, err
