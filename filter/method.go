@@ -11,7 +11,7 @@ import (
 )
 
 // Method is how [Convolve], [Correlate] and [MatchTemplate] compute, [Auto] by default.
-// All methods give the same result, to about 1e-6 of its largest value.
+// All methods give the same sums, to about 1e-6 of the largest.
 type Method uint8
 
 // The methods.

@@ -17,7 +17,8 @@ import (
 // between a template and the window that has its voxel K/2 at each voxel.
 //
 // A window whose standard deviation is below 1e-6 of the image's range counts as flat,
-// and gives 0. NaN and infinite samples are refused.
+// and gives 0. Above that, the error is about 1e-7 times the range over the deviation.
+// The range includes a fill value. NaN and infinite samples are refused.
 type MatchTemplate struct {
 	Template *volume.Volume[float32]
 	Edge     volume.Edge
@@ -90,16 +91,19 @@ func launchEach(x *engine.Exec, kernel string, out engine.Tile, args ...engine.A
 
 // rescaled gives an image a range of 1, and moves to 0 the fill value if there is one, or
 // else the mean. That changes no coefficient, and keeps an offset from costing digits.
-func rescaled(source *engine.Stage, w window.Window) (*engine.Stage, error) {
+func rescaled(in *engine.Stage, w window.Window) (*engine.Stage, error) {
 	if fill := float64(float32(usedFill(w))); math.IsNaN(fill) || math.IsInf(fill, 0) {
 		return nil, engine.Invalidf("the fill value, %v, is not a finite float32", w.Fill)
 	}
-	in, err := engine.Convert(source, volume.Float32)
-	if err != nil {
+	if err := engine.RequireReal(in); err != nil {
 		return nil, err
 	}
 	var k pointwise.Constants
+	var scaling reduce.Scaling
 	stage := offsetAndScale.Stage(matchName, &k, in)
+	if !reduce.FitsFloat32(in.Info.Type) {
+		stage = scaling.Stage(matchName, in)
+	}
 	stage.Prepare = func(job *engine.Job) error {
 		if err := job.Hold(in); err != nil {
 			return err
@@ -109,7 +113,14 @@ func rescaled(source *engine.Stage, w window.Window) (*engine.Stage, error) {
 		if w.Edge == volume.Constant {
 			centre = w.Fill
 		}
-		k = pointwise.Constants{float32(centre), float32(1 / max(max(summary.Max, centre)-min(summary.Min, centre), 1e-37))}
+		span := max(summary.Max, centre) - min(summary.Min, centre)
+		if err == nil && summary.NonFinite == 0 && !(span <= math.MaxFloat64) {
+			return engine.Invalidf("the samples, %g to %g, are too large to match", summary.Min, summary.Max)
+		}
+		k = pointwise.Constants{float32(centre), float32(1 / max(span, 1e-37))}
+		if span > 0 {
+			scaling = reduce.Scaling{Centre: centre, Scale: min(1/span, math.MaxFloat64)}
+		}
 		return cmp.Or(err, summary.Refusal())
 	}
 	return stage, nil

@@ -37,3 +37,17 @@ func TestMatchTemplateRefusals(t *testing.T) {
 	optest.Refused(t, device, line, filter.MatchTemplate{Template: line, Edge: volume.Constant, Fill: math.Inf(1)}, "fill")
 	optest.Refused(t, device, optest.Line(1, math.NaN()), filter.MatchTemplate{Template: line}, "(0,0,1)")
 }
+
+func TestMatchTemplateKeepsTheDigitsOfWideSamples(t *testing.T) {
+	device, op := optest.Device(t, optest.Go), filter.MatchTemplate{Template: optest.Line[float32](1, 5, 2)}
+	samples := []float32{3, 1, 4, 1, 5, 9, 2, 6}
+	want := optest.Run[float32](t, device, optest.Line(samples...), op)
+	for _, c := range []struct{ offset, gain float64 }{{2e9, 1}, {0, 1e-60}, {0, 1e60}} {
+		src := optest.Filled(want.Shape, c.offset)
+		for i, v := range samples {
+			src.Data[i] += c.gain * float64(v)
+		}
+		optest.Check(t, device, src, op, want, optest.Tolerance{Oracle: 1e-5})
+	}
+	optest.Refused(t, device, optest.Line(-1e308, -1e308, 1), op, "too large")
+}
