@@ -28,7 +28,8 @@ func (s Statistic) String() string {
 // Project is the maximum intensity projection along Z. A NaN makes NaN of its line.
 //
 // Max and Min keep the sample type. Mean and Sum give float32, but add in float64, and a
-// wider destination receives that accuracy; integers summed into integers are exact.
+// wider destination receives that accuracy. Integers of up to 32 bits that are summed into
+// integers are exact.
 type Project struct {
 	// Statistic is [Max] by default.
 	Statistic Statistic

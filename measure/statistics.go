@@ -46,6 +46,9 @@ func Variance(ctx context.Context, device *compute.Device, src volume.Reader) (f
 			return math.NaN(), err
 		}
 		squares, err := reduce.Products(job, in, in, s.Mean(), s.Mean())
+		if err == nil && squares.Count < s.Count {
+			return math.Inf(1), nil // squares overflowed, and were left out
+		}
 		return squares.Mean(), err
 	})
 }

@@ -158,3 +158,8 @@ func TestStatisticsRefusals(t *testing.T) {
 		expectRefusal(t, err, cause)
 	}
 }
+
+func TestVarianceDoesNotLeaveOutSquaresThatOverflow(t *testing.T) {
+	got := must(measure.Variance(t.Context(), optest.Device(t, optest.Go), optest.Line(1e200, -1e200, 1, 2, 3)))
+	expectNear(t, "variance", []float64{got}, []float64{math.Inf(1)}, 0)
+}
