@@ -25,8 +25,13 @@ func CleanPSF(bead *volume.Volume[float32]) (psf *volume.Volume[float32], notes 
 		notes = append(notes, fmt.Sprintf("replaced %d hot pixels in the PSF", hot))
 	}
 	peak := brightest(psf)
+	middle, tied := flatTop(psf, peak)
+	flat := tied > 8 // so many can tie by symmetry
+	if flat {
+		peak = engine.PointOf([3]int{int(math.Round(middle[0])), int(math.Round(middle[1])), int(math.Round(middle[2]))})
+	}
 	level, noise := background(psf)
-	height := float64(psf.At(peak.Z, peak.Y, peak.X)) - level
+	height := float64(slices.Max(psf.Data)) - level
 	const leastSignalToNoise = 8
 	if !(height > leastSignalToNoise*noise) {
 		return nil, nil, engine.Invalidf("the PSF shows no bead: its peak is %.4g above a background of %.4g, whose noise is %.3g", height, level, noise)
@@ -35,6 +40,9 @@ func CleanPSF(bead *volume.Volume[float32]) (psf *volume.Volume[float32], notes 
 	// a computed PSF, unless it is level.
 	const faint = 2e-5
 	computed := isSymmetric(psf, peak)
+	if flat && !computed {
+		notes = append(notes, fmt.Sprintf("the bead looks saturated, with %d voxels at its highest value, so the PSF is too wide", tied))
+	}
 	if max(math.Abs(level), noise) > faint*height && (!computed || noise < level/100) {
 		for i := range psf.Data {
 			psf.Data[i] -= float32(level)
@@ -43,7 +51,10 @@ func CleanPSF(bead *volume.Volume[float32]) (psf *volume.Volume[float32], notes 
 		notes = append(notes, fmt.Sprintf("subtracted a background of %.4g from the PSF, and cleared noise of %.2g around it", level, noise))
 	}
 	if !computed || peak != centreOf(psf.Shape) {
-		centre := refinePeak(psf, peak)
+		centre := middle
+		if !flat {
+			centre = refinePeak(psf, peak)
+		}
 		psf = centreOn(psf, centre)
 		notes = append(notes, fmt.Sprintf("centred the PSF on its peak at (%.1f,%.1f,%.1f)", centre[0], centre[1], centre[2]))
 	}
@@ -51,6 +62,27 @@ func CleanPSF(bead *volume.Volume[float32]) (psf *volume.Volume[float32], notes 
 		notes = append(notes, fmt.Sprintf("cropped the PSF from %v to %v", bead.Shape, psf.Shape))
 	}
 	return psf, notes, normalise(psf.Data)
+}
+
+// flatTop returns the middle and the number of the voxels that join the peak and equal it.
+func flatTop(v *volume.Volume[float32], peak volume.Point) (middle [3]float64, count int) {
+	first, seen := indexOf(peak, v.Shape), make([]bool, len(v.Data))
+	seen[first] = true
+	for queue := []int{first}; len(queue) > 0; queue = queue[1:] {
+		count++
+		for axis, at := range engine.Axes(pointOf(queue[0], v.Shape)) {
+			middle[axis] += float64(at)
+		}
+		neighbours(queue[0], v.Shape, func(j int) {
+			if !seen[j] && v.Data[j] == v.Data[first] {
+				seen[j], queue = true, append(queue, j)
+			}
+		})
+	}
+	for axis := range middle {
+		middle[axis] /= float64(count)
+	}
+	return middle, count
 }
 
 // isSymmetric reports whether a volume is its own mirror image along x through a

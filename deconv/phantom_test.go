@@ -120,6 +120,7 @@ func TestMemoryIsBoundedAndKnownAhead(t *testing.T) {
 		"biggs":          {Method: BiggsAndrews, TV: 0.01, Tolerance: 1e-4, IgnoreZeros: true},
 		"biggs periodic": {Method: BiggsAndrews, Border: Periodic},
 		"butterworth":    {Method: WienerButterworth, TV: 0.01, Tolerance: 1e-4},
+		"biggs masked":   {Method: BiggsAndrews, TV: 0.01, Mask: data},
 		"masked":         {Mask: data},
 	} {
 		op.PSF, op.Iterations = psf, 3
@@ -141,6 +142,27 @@ func TestMemoryIsBoundedAndKnownAhead(t *testing.T) {
 		if t.Logf("%s: %.2f grids, and %.2f planned", name, float64(peak)/float64(grid), float64(plan.Memory)/float64(grid)); peak > plan.Memory || peak > 8*grid {
 			t.Fail()
 		}
+	}
+}
+
+func TestMemoryOfAGridOfPSFsIsKnownAhead(t *testing.T) {
+	data := optest.Random[float32](t, 1, slab(4, 60))
+	op := RichardsonLucy{Method: BiggsAndrews, Mask: data, IgnoreZeros: true, Iterations: 3, Grid: slab(1, 3)}
+	for cell := range op.Grid.Len() {
+		op.PSFs = append(op.PSFs, gaussianSpot(slab(3, 9), volume.Vec{Z: 1, Y: 4, X: 4}, volume.Iso(2+float64(cell)/10)))
+	}
+	device, err := compute.Open("go", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer device.Close()
+	plan, err := device.Plan(t.Context(), data, op)
+	if err != nil {
+		t.Fatal(err)
+	}
+	optest.Run[float32](t, device, data, op)
+	if peak := optest.Engine(device).Usage().Peak; peak > plan.Memory || peak < plan.Memory/2 {
+		t.Errorf("it took %d bytes, and %d were planned", peak, plan.Memory)
 	}
 }
 

@@ -250,6 +250,15 @@ func TestCleaningRecoversABead(t *testing.T) {
 	optest.Equal(t, "the input", bead, original, 0)
 }
 
+func TestASaturatedBeadIsCentredOnItsMiddle(t *testing.T) {
+	bead, random := gaussianSpot(slab(25, 32), volume.Vec{Z: 11, Y: 18, X: 13.5}, voxels(6, 4)), rand.New(rand.NewPCG(1, 2))
+	for i, v := range bead.Data {
+		bead.Data[i] = float32(min(math.Round(100+12000*float64(v)+3*random.NormFloat64()), 4095))
+	}
+	_, notes := clean(t, bead)
+	mentions(t, notes, "saturated", "(11.0,18.0,13.5)")
+}
+
 func TestCleaningSparesAComputedPSF(t *testing.T) {
 	for name, psf := range map[string]*image{
 		"widefield":    makePSF(t, oil, voxels(0.3, 0.13), slab(31, 91)),

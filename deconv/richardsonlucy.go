@@ -86,7 +86,8 @@ type RichardsonLucy struct {
 	// light around them. Zero means that none is.
 	Saturation float64
 	// IgnoreZeros leaves out samples that are zero, such as the empty corners of a
-	// deskewed stack. They stay zero.
+	// deskewed stack. They stay zero. Voxels that interpolation has blended with the
+	// corners are still fitted, and cause ripples: a Mask can leave them out too.
 	IgnoreZeros bool
 	// Mask, of the image's shape, is zero at further voxels to leave out and estimate.
 	Mask volume.Reader

@@ -147,8 +147,8 @@ func (s psfSource) load(in *step.Input) ([]*volume.Volume[float32], error) {
 	}
 	in.Notef("computed a %v %v PSF of %v for %.4g nm and voxels of %s",
 		microscope.Modality, microscope.Model, psf.Shape, 1000*microscope.Wavelength, describeVoxels(spacing))
-	if microscope.Depth > 0 && !s.params.Given("sample-index") {
-		in.Warn("--depth has no effect without --sample-index")
+	if doubt := s.optics.Doubt(); doubt != "" {
+		in.Warn(doubt)
 	}
 	return []*volume.Volume[float32]{psf}, nil
 }
@@ -184,7 +184,11 @@ func (s psfSource) read(in *step.Input) ([]*volume.Volume[float32], error) {
 			err = fmt.Errorf("--psf: %s%w; --raw-psf takes a file as it is", cell, err)
 		}
 		for _, note := range notes {
-			in.Notef("%s%s", cell, note)
+			if strings.Contains(note, "saturated") { // cleaning cannot mend that
+				in.Warn(cell + note)
+			} else {
+				in.Note(cell + note)
+			}
 		}
 	}
 	return psfs, err

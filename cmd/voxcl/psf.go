@@ -46,6 +46,9 @@ and needs no file.`,
 		if err != nil {
 			return err
 		}
+		if doubt := microscope.Doubt(); doubt != "" {
+			a.warn(out.path, doubt)
+		}
 		host, err := compute.Open("go", nil)
 		if err != nil {
 			return err

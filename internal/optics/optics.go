@@ -73,3 +73,11 @@ func (p *Params) Optics() (deconv.Optics, error) {
 	}
 	return o, nil
 }
+
+// Doubt warns of a parameter that was given to no effect, or is "".
+func (p *Params) Doubt() string {
+	if p.read().Depth > 0 && !p.all.Given("sample-index") {
+		return "--depth has no effect without --sample-index"
+	}
+	return ""
+}
