@@ -146,6 +146,17 @@ func TestAFlatImageStaysFlat(t *testing.T) {
 	})
 }
 
+func TestEmptyCornersLeaveAFlatImageFlat(t *testing.T) {
+	data, psf := sample(t, "shb bertero")
+	wedge := mapped(data, func(i int, _ float32) float32 {
+		p := pointOf(i, data.Shape)
+		return float32(100 * min(p.X/(1+2*p.Z), 1))
+	})
+	eachDevice(t, func(t *testing.T, device *compute.Device) {
+		optest.Equal(t, "the wedge", optest.Run[float32](t, device, wedge, RichardsonLucy{PSF: psf, IgnoreZeros: true}), wedge, 1e-3)
+	})
+}
+
 func TestAPSFDeeperThanTheImage(t *testing.T) {
 	psf := makePSF(t, oil, voxels(0.2, 0.1), slab(21, 11))
 	eachAnyShape(t, func(t *testing.T, device *compute.Device) {

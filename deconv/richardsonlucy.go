@@ -231,6 +231,12 @@ func (s *solver) survey(job *engine.Job, data *engine.Stage) error {
 	if err = cmp.Or(err, summary.Refusal()); err != nil {
 		return err
 	}
+	if s.op.IgnoreZeros && (summary.Min != 0 || summary.Max != 0) {
+		// Empty corners would start dark, and the voxels beside them make up for it.
+		if summary, err = reduce.Summarize(job, keepWhere(data, data, float32(math.Inf(1)))); err != nil {
+			return err
+		}
+	}
 	if s.op.Saturation > 0 && summary.Min >= s.op.Saturation {
 		return engine.Invalidf("the saturation level, %g, leaves nothing to fit: the darkest sample is %g", s.op.Saturation, summary.Min)
 	}

@@ -121,9 +121,10 @@ def solve(image: np.ndarray, psfs: list[np.ndarray], o: Options) -> np.ndarray:
         assert abs(seen - 0.01).min() > 1e-5, "float32 could fall on the other side of the threshold"
         weights = np.where(seen > 0.01, 1 / np.maximum(seen, 0.01), 0)
     missing = (y >= (o.saturation or np.inf)) | (o.ignore_zeros & (y == 0))
-    eps = 1e-6 * image.mean()
+    present = image[image != 0] if o.ignore_zeros else image
+    eps = 1e-6 * present.mean()
     least = max(eps, o.floor)
-    x = before = np.maximum(y if o.from_data else image.mean(), least) * unknown
+    x = before = np.maximum(y if o.from_data else present.mean(), least) * unknown
     changes: list[np.ndarray] = []
     for k in range(o.iterations):
         momentum = max(0, (k - 1) / (k + 2)) if o.method == "shb" else 0
@@ -133,8 +134,8 @@ def solve(image: np.ndarray, psfs: list[np.ndarray], o: Options) -> np.ndarray:
         p = smoothed * unknown
         ratio = np.where(missing, 1, y / np.maximum(blur(p) + o.background, eps))
         factor = weights * back(np.where(observed, ratio, outside))
-        factor /= 1 - o.tv * curvature(smoothed, 0.01 * image.mean(), o.spacing)
-        lowest = np.where(weights == 0, max(image.min() - o.background, o.floor), o.floor)
+        factor /= 1 - o.tv * curvature(smoothed, 0.01 * present.mean(), o.spacing)
+        lowest = np.where(weights == 0, max(present.min() - o.background, o.floor), o.floor)
         x, before = np.maximum(p * factor, lowest) * unknown, x
         changes.append(x - p)
         if np.linalg.norm((x - before)[crop]) <= o.tolerance * np.linalg.norm(x[crop]):
