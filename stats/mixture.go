@@ -117,7 +117,12 @@ func (s Segment) build(_ *engine.Device, in *engine.Stage) (*engine.Stage, error
 		return nil, err
 	}
 	var labels *engine.Stage // once the thresholds are known
-	stage := &engine.Stage{Name: "segment", Info: in.Info, Inputs: []*engine.Stage{in}}
+	// Labelling compares in float32, so wider samples are first brought near 0.
+	compared, scaling := in, reduce.Scaling{Scale: 1}
+	if !reduce.FitsFloat32(in.Info.Type) {
+		compared = scaling.Stage("segment", in)
+	}
+	stage := &engine.Stage{Name: "segment", Info: in.Info, Inputs: []*engine.Stage{compared}}
 	stage.Info.Type = volume.Uint8
 	stage.Prepare = func(job *engine.Job) error {
 		mixture, err := fitStage(job, in, classes)
@@ -125,24 +130,36 @@ func (s Segment) build(_ *engine.Device, in *engine.Stage) (*engine.Stage, error
 			return err
 		}
 		job.Note("segment: " + mixture.String())
-		labels, err = labelStage(in, mixture.Thresholds)
+		if compared != in {
+			scaling = reduce.Scaling{Centre: mixture.Thresholds[0], Scale: 1 / mixture.Components[0].Sigma}
+		}
+		labels, err = labelStage(compared, mixture.Thresholds, scaling)
 		return err
 	}
 	stage.Run = func(x *engine.Exec, in []engine.Tile, out engine.Tile) error { return labels.Run(x, in, out) }
 	return stage, nil
 }
 
-// labelStage counts the thresholds that each sample reaches.
-func labelStage(in *engine.Stage, thresholds []float64) (*engine.Stage, error) {
+// labelStage counts the thresholds that each sample reaches. The samples have been scaled.
+func labelStage(in *engine.Stage, thresholds []float64, scaling reduce.Scaling) (*engine.Stage, error) {
 	scope := formula.Scope{Shape: in.Info.Shape, Volumes: map[string]*engine.Stage{"a": in}, Scalars: map[string]float64{}}
 	var terms []string
 	for i, threshold := range thresholds {
 		name := fmt.Sprint("threshold", i)
-		scope.Scalars[name], terms = threshold, append(terms, "(a >= "+name+")")
+		scope.Scalars[name], terms = roundedUp((threshold-scaling.Centre)*scaling.Scale), append(terms, "(a >= "+name+")")
 	}
 	bound, err := scope.Bind(strings.Join(terms, " + "))
 	if err != nil {
 		return nil, err
 	}
 	return bound.Map("segment", in.Info.Spacing), nil
+}
+
+// roundedUp returns the least float32 that is at least v.
+func roundedUp(v float64) float64 {
+	nearest := float32(v)
+	if float64(nearest) < v {
+		nearest = math.Nextafter32(nearest, float32(math.Inf(1)))
+	}
+	return float64(nearest)
 }

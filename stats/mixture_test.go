@@ -78,3 +78,10 @@ func TestSegmentFewLevels(t *testing.T) {
 		t.Errorf("no components gave error %v", err)
 	}
 }
+
+func TestSegmentSeparatesLevelsThatFloat32WouldMerge(t *testing.T) {
+	device, want := optest.Device(t, optest.Go), optest.Line[uint8](0, 1, 1, 0)
+	optest.Check(t, device, optest.Line[int32](2e9, 2e9+9, 2e9+9, 2e9), stats.Segment{}, want, optest.Tolerance{})
+	optest.Check(t, device, optest.Line(1e-60, 2e-60, 2e-60, 1e-60), stats.Segment{}, want, optest.Tolerance{})
+	optest.Check(t, device, optest.Line[float32](1e7, 1e7+1, 1e7+1, 1e7), stats.Segment{}, want, optest.Tolerance{})
+}
