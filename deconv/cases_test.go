@@ -154,6 +154,9 @@ func TestEmptyCornersLeaveAFlatImageFlat(t *testing.T) {
 	})
 	eachDevice(t, func(t *testing.T, device *compute.Device) {
 		optest.Equal(t, "the wedge", optest.Run[float32](t, device, wedge, RichardsonLucy{PSF: psf, IgnoreZeros: true}), wedge, 1e-3)
+		mask := optest.Filled[uint8](wedge.Shape, 1)
+		clear(mask.Data[:wedge.Shape.X])
+		optest.Equal(t, "with a mask", optest.Run[float32](t, device, wedge, RichardsonLucy{PSF: psf, IgnoreZeros: true, Mask: mask}), wedge, 1e-3)
 	})
 }
 

@@ -121,6 +121,8 @@ func TestMemoryIsBoundedAndKnownAhead(t *testing.T) {
 		"biggs periodic": {Method: BiggsAndrews, Border: Periodic},
 		"butterworth":    {Method: WienerButterworth, TV: 0.01, Tolerance: 1e-4},
 		"biggs masked":   {Method: BiggsAndrews, TV: 0.01, Mask: data},
+		"biggs with all": {Method: BiggsAndrews, TV: 0.01, Mask: data, Tolerance: 1e-4, IgnoreZeros: true},
+		"all, periodic":  {Method: BiggsAndrews, TV: 0.01, Mask: data, Tolerance: 1e-4, IgnoreZeros: true, Border: Periodic},
 		"masked":         {Mask: data},
 	} {
 		op.PSF, op.Iterations = psf, 3

@@ -189,7 +189,9 @@ func (o RichardsonLucy) build(d *engine.Device, in *engine.Stage) (*engine.Stage
 		if mask, err = maskStage(o.Mask, in.Info.Shape); err != nil {
 			return nil, err
 		}
-		fitted = keepWhere(mask, data, float32(math.Inf(1)))
+		if fitted = keepWhere(mask, data, float32(math.Inf(1))); o.IgnoreZeros {
+			fitted = keepWhere(data, fitted, 0) // so that the data need not be kept for their zeros
+		}
 	}
 	tiles := overlap{widths: 1, psf: s.optics.psfShape(), image: in.Info.Shape, border: o.Border}
 	if o.Border != Bertero {
@@ -215,7 +217,7 @@ func (o RichardsonLucy) build(d *engine.Device, in *engine.Stage) (*engine.Stage
 		return s.chooseCount(job, *stage)
 	}
 	if o.IgnoreZeros {
-		return keepWhere(data, stage, 0), nil
+		return keepWhere(fitted, stage, 0), nil
 	}
 	return stage, nil
 }
