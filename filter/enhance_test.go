@@ -92,6 +92,7 @@ func TestNormalizeOddImages(t *testing.T) {
 	optest.Check(t, device, optest.Line[uint8](7, 7, 7), filter.Normalize{}, optest.Line[float32](0, 0, 0), optest.Tolerance{})
 	optest.Check(t, device, optest.Line[uint8](7, 7, 7, 9), filter.Normalize{High: 50}, optest.Line[float32](0, 0, 0, 1), optest.Tolerance{})
 	optest.Check(t, device, optest.Line[uint16](0, 1000), filter.Normalize{}, optest.Line[float32](-10.0/988, 990.0/988), optest.Tolerance{Oracle: 1e-6})
+	optest.Check(t, device, optest.Line[int32](2e9, 2e9+1, 2e9+4), filter.Normalize{High: 100}, optest.Line[float32](0, 0.25, 1), optest.Tolerance{})
 	optest.Refused(t, device, optest.Line(nan), filter.Normalize{}, "every sample")
 	optest.Refused(t, device, optest.Line(nan), filter.OtsuThreshold{}, "every sample")
 	optest.Refused(t, device, optest.Line(0, 1e300), filter.Normalize{}, "float32")

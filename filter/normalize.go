@@ -39,11 +39,19 @@ func (n Normalize) build(_ *engine.Device, in *engine.Stage) (*engine.Stage, err
 	if n.Clip {
 		k[2], k[3] = 0, 1
 	}
-	stage := normalized.Stage("normalize", &k, in)
+	// A wide type loses its offset before it is narrowed.
+	shift, narrow := reduce.Scaling{Scale: 1}, in
+	if !reduce.FitsFloat32(in.Info.Type) {
+		narrow = shift.Stage("normalize", in)
+	}
+	stage := normalized.Stage("normalize", &k, narrow)
 	stage.Prepare = func(job *engine.Job) error {
 		low, span, err := n.levels(job, in)
 		if k[0], k[1] = float32(low), float32(span); err == nil && !(k[1] > 0 && math.Abs(low)+span <= math.MaxFloat32) {
 			return engine.Invalidf("the levels, %g to %g, do not fit float32", low, low+span)
+		}
+		if narrow != in {
+			shift.Centre, k[0] = low, 0
 		}
 		return err
 	}

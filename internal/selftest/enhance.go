@@ -23,6 +23,7 @@ func enhanceCases() []Case {
 		of("tophat", 0, filter.TopHat{Size: size}),
 		of("normalize", 1e-5, filter.Normalize{Low: 1, High: 99.8, Clip: true}),
 		of("threshold", 0, filter.OtsuThreshold{}),
+		{Name: "normalize int32", Shape: odd, In: volume.Int32, Op: filter.Normalize{}, Tolerance: 1e-5},
 		{Name: "threshold of int64", Shape: odd, In: volume.Int64, Op: filter.Threshold{Level: 1e18}},
 	}
 }
