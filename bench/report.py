@@ -24,7 +24,10 @@ def figure(value: float | None) -> str:
 
 
 def ratio(peer: float | None, own: float) -> str:
-    return "" if peer is None else f"{peer / own:.{1 if peer < 10 * own else 0}f}×"
+    if peer is None:
+        return ""
+    gain = peer / own
+    return f"{gain:.{2 if gain < 1 else 1 if gain < 9.95 else 0}f}×"
 
 
 def best(row: dict, key: str, *peers: str) -> float | None:
@@ -83,11 +86,14 @@ def draw_chart(rows: dict[str, dict], device: str, path: Path) -> None:
 def gpu_section(name: str) -> str:
     device = json.loads((RESULTS / f"{name}.json").read_text())["device"]
     rows = load(name)
-    peers = sorted({peer["peer"] for row in rows.values() for peer in row["peers"]})
+    peers = sorted({" ".join(peer["peer"].split()[:2]) for row in rows.values() for peer in row["peers"]})
+    tf32 = next(peer for peer in rows["conv3d-f32"]["peers"] if "tf32" in peer["peer"])
     draw_chart(rows, device, ROOT / "docs/images/speed.png")
     return (
         f"{device}, beside {', '.join(peers)}. Times are resident unless they say host.\n\n"
-        f"![How much faster each row is than the fastest peer](images/speed.png)\n\n{gpu_table(rows)}"
+        f"![How much faster each row is than the fastest peer](images/speed.png)\n\n{gpu_table(rows)}\n"
+        f"On tensor cores with TF32, which keeps 10 bits of each factor, PyTorch takes {figure(tf32['resident_ms'])}"
+        " for `conv3d-f32`.\n"
     )
 
 
