@@ -14,6 +14,7 @@ import (
 	"github.com/voxcl/voxcl/compute"
 	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/internal/optest"
+	"github.com/voxcl/voxcl/internal/property"
 	"github.com/voxcl/voxcl/volume"
 )
 
@@ -46,7 +47,7 @@ func rolled(v *volume.Volume[uint16], by volume.Point) *volume.Volume[uint16] {
 
 func TestChainsGiveOneResultHoweverTheyAreTiled(t *testing.T) {
 	optest.Each(t, func(t *testing.T, device *compute.Device) {
-		rapid.Check(t, func(t *rapid.T) {
+		property.Check(t, func(t *rapid.T) {
 			length, offset := rapid.IntRange(1, 5), rapid.IntRange(-12, 12)
 			src := optest.Random[uint16](t, 1, volume.Shape{Z: length.Draw(t, "z"), Y: length.Draw(t, "y"), X: length.Draw(t, "x")})
 			want, ops := src, []compute.Op{}

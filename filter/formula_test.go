@@ -13,6 +13,7 @@ import (
 	"github.com/voxcl/voxcl/internal/check"
 	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/internal/optest"
+	"github.com/voxcl/voxcl/internal/property"
 	"github.com/voxcl/voxcl/volume"
 )
 
@@ -228,7 +229,7 @@ func TestWindowFiltersOnLongRowsAndColumns(t *testing.T) {
 // Shapes and edges are arguments of the kernels, so drawing them builds nothing new.
 func TestWindowFiltersOnAnyShapeAndEdge(t *testing.T) {
 	optest.Each(t, func(t *testing.T, device *compute.Device) {
-		rapid.Check(t, func(t *rapid.T) {
+		property.Check(t, func(t *rapid.T) {
 			c := rapid.SampledFrom(windowForms).Draw(t, "filter")
 			c.edge, c.fill = volume.Edge(rapid.IntRange(1, 5).Draw(t, "edge")), float64(rapid.IntRange(0, 100).Draw(t, "fill"))
 			length := rapid.IntRange(2, 9)
@@ -243,7 +244,7 @@ func TestWindowFiltersOfAnySizeAndType(t *testing.T) {
 		if device.Info().Kind != compute.Go {
 			optest.Long(t)
 		}
-		rapid.Check(t, func(t *rapid.T) {
+		property.Check(t, func(t *rapid.T) {
 			size, stride, length := rapid.IntRange(1, 6), rapid.SampledFrom([]int{0, 1, 1, 1, 1, 2, 3}), rapid.IntRange(1, 9)
 			sizes := [3]int{size.Draw(t, "kz"), size.Draw(t, "ky"), size.Draw(t, "kx")}
 			if axis := rapid.IntRange(0, 7).Draw(t, "long axis"); axis < 3 {

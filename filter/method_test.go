@@ -11,6 +11,7 @@ import (
 	"github.com/voxcl/voxcl/filter"
 	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/internal/optest"
+	"github.com/voxcl/voxcl/internal/property"
 	"github.com/voxcl/voxcl/volume"
 )
 
@@ -84,7 +85,7 @@ func outerProduct(z, y, x []float32) *volume.Volume[float32] {
 
 func TestMethodsAgree(t *testing.T) {
 	host := optest.Device(t, optest.Go)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		image, size := signed(t, 1, drawShape(t, "image", 9)), drawShape(t, "kernel", 12)
 		op := filter.Convolve{
 			Kernel: signed(t, 2, size), Edge: volume.Edge(rapid.IntRange(1, 5).Draw(t, "edge")),

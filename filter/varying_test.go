@@ -10,6 +10,7 @@ import (
 	"github.com/voxcl/voxcl/compute"
 	"github.com/voxcl/voxcl/filter"
 	"github.com/voxcl/voxcl/internal/optest"
+	"github.com/voxcl/voxcl/internal/property"
 	"github.com/voxcl/voxcl/volume"
 )
 
@@ -61,7 +62,7 @@ func TestVaryingAdjointWithEveryEdge(t *testing.T) {
 
 func TestVaryingAdjointOfAnyShape(t *testing.T) {
 	device := optest.Device(t, optest.Go)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		grid, extra := drawShape(t, "grid", 2), drawShape(t, "image", 5)
 		shape := zyx(grid.Z+extra.Z-1, grid.Y+extra.Y-1, grid.X+extra.X+3)
 		checkAdjoint(t, device, shape, grid, drawShape(t, "kernel", 7), volume.Edge(rapid.IntRange(1, 5).Draw(t, "edge")), rapid.IntRange(0, 7).Draw(t, "tiled") == 7)

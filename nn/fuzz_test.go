@@ -13,6 +13,7 @@ import (
 	"github.com/voxcl/voxcl/compute"
 	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/internal/optest"
+	"github.com/voxcl/voxcl/internal/property"
 	"github.com/voxcl/voxcl/nn"
 	"github.com/voxcl/voxcl/volume"
 )
@@ -129,5 +130,5 @@ func randomGraph(t *rapid.T) []byte {
 }
 
 func TestRandomGraphsAreRefusedOrRun(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) { refusedOrRuns(t, randomGraph(t)) })
+	property.Check(t, func(t *rapid.T) { refusedOrRuns(t, randomGraph(t)) })
 }

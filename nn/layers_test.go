@@ -9,6 +9,7 @@ import (
 	"github.com/voxcl/voxcl/compute"
 	"github.com/voxcl/voxcl/internal/engine"
 	"github.com/voxcl/voxcl/internal/optest"
+	"github.com/voxcl/voxcl/internal/property"
 	"github.com/voxcl/voxcl/nn"
 	"github.com/voxcl/voxcl/volume"
 )
@@ -95,7 +96,7 @@ func drawShape(t *rapid.T, label string, least int, most volume.Shape) volume.Sh
 
 func TestConvolutionsMatchTheirDefinition(t *testing.T) {
 	eachInFull(t, func(t *testing.T, device *compute.Device) {
-		rapid.Check(t, func(t *rapid.T) {
+		property.Check(t, func(t *rapid.T) {
 			groups := rapid.IntRange(1, 2).Draw(t, "groups")
 			inputs, outputs := groups*rapid.IntRange(1, 3).Draw(t, "inputs"), groups*rapid.SampledFrom([]int{1, 2, 3, 9, 17}).Draw(t, "outputs")
 			c := nn.Conv{

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/voxcl/voxcl/internal/property"
 	"github.com/voxcl/voxcl/volume"
 )
 
@@ -24,7 +25,7 @@ func numbered(t rapid.TB, shape volume.Shape) *volume.Volume[uint16] {
 }
 
 func TestBoxesMoveExactlyTheirVoxels(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var n, lo, hi [3]int
 		for axis := range n {
 			n[axis] = rapid.IntRange(1, 5).Draw(t, "length")

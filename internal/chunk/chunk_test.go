@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/voxcl/voxcl/internal/property"
 	"github.com/voxcl/voxcl/volume"
 )
 
@@ -46,7 +47,7 @@ func TestAssemblerSpillsWhatDoesNotFit(t *testing.T) {
 
 func TestLedgerAgreesWithAMask(t *testing.T) {
 	shape := volume.Shape{Z: 2, Y: 3, X: 3}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		ledger := NewLedger(volume.Metadata{Info: volume.Info{Shape: shape, Type: volume.Uint8}, Frames: 1, Channels: 1})
 		mask := View{shape.Box(), 1, make([]byte, shape.Len())}
 		w, _ := ledger.Writer(0, 0, func(_ context.Context, src View) error { Copy(mask, src); return nil })

@@ -5,10 +5,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/voxcl/voxcl/internal/property"
 )
 
 func TestNetworksSelectWhatSortingDoes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		size := rapid.IntRange(1, 7)
 		spec := networkSpec{slices: size.Draw(t, "slices"), rows: size.Draw(t, "rows"), columns: size.Draw(t, "columns"), outputs: size.Draw(t, "outputs")}
 		area := spec.rows * spec.columns
