@@ -79,8 +79,6 @@ func (w *work) fill(out stackfile.Output, parts []*part) error {
 		}
 	}
 	group, ctx := errgroup.WithContext(w.run.ctx)
-	var next atomic.Int64
-	take := func() int { return int(next.Add(1) - 1) }
 	start := func(s *slot, first int, following func(int) int) {
 		group.Go(func() (err error) {
 			for i := first; i < len(parts) && err == nil; i = following(i) {
@@ -89,14 +87,24 @@ func (w *work) fill(out stackfile.Output, parts []*part) error {
 			return err
 		})
 	}
-	for lane := range min(mostLanes, len(parts)) {
+	if shared {
 		for _, s := range w.slots {
-			if shared && lane == 0 {
-				start(s, 0, func(i int) int { return i + 1 })
-			} else if !shared && lane < s.lanes {
-				start(s, take(), func(int) int { return take() })
+			start(s, 0, func(i int) int { return i + 1 })
+		}
+		return group.Wait()
+	}
+	var lanes []*slot
+	for lane := range mostLanes {
+		for _, s := range w.slots {
+			if lane < s.lanes {
+				lanes = append(lanes, s)
 			}
 		}
+	}
+	// Each lane's first part is set aside, so that every device gets one.
+	var taken atomic.Int64
+	for first, s := range lanes {
+		start(s, first, func(int) int { return len(lanes) + int(taken.Add(1)) - 1 })
 	}
 	return group.Wait()
 }
