@@ -13,7 +13,7 @@ __kernel void block_range(__global const IN_T *restrict in, int4 size, int4 corn
     int i = get_group_id(0), item = get_local_id(0);
     int4 lo = corner + block * (int4)(i % blocks.x, i / blocks.x % blocks.y, i / blocks.x / blocks.y, 0);
     int4 hi = min(lo + block, size);
-    lo = max(lo, 0);
+    lo = max(lo, (int4)0); // with a scalar, Oclgrind takes the other lanes from stray memory
     IN_T least = INFINITY, most = -INFINITY;
     int nan = 0;
     for (int z = lo.z; z < hi.z; z++)
@@ -23,7 +23,7 @@ __kernel void block_range(__global const IN_T *restrict in, int4 size, int4 corn
                 IN_T v = row[x];
                 least = v < least ? v : least;
                 most = v > most ? v : most;
-                nan |= isnan(v); // Oclgrind gets v != v wrong
+                nan |= isnan(v);
             }
         }
     int2 range = nan ? (int2)(INT_MIN, INT_MAX) : (int2)(convert_int_sat(floor(least)), convert_int_sat(ceil(most)));
