@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/voxcl/voxcl/compute"
 	"github.com/voxcl/voxcl/internal/chunk"
@@ -210,25 +209,19 @@ func (r *run) share() (jobs []job) {
 // leave devices idle.
 func (r *run) each(jobs []job, work func(*file) error) []Result {
 	results := make([]Result, len(jobs))
-	var next atomic.Int64
+	lanes := lanesOf(r.slots)
+	following := afterFirst(len(lanes))
 	var workers sync.WaitGroup
-	start := func(slots []*slot) {
-		take := func() int { return int(next.Add(1) - 1) }
-		first := take()
+	for first, s := range lanes {
+		slots := []*slot{s}
+		if len(jobs) < len(r.slots) {
+			slots = r.slots
+		}
 		workers.Go(func() {
-			for i := first; i < len(jobs); i = take() {
+			for i := first; i < len(jobs); i = following() {
 				results[i] = r.process(jobs[i], len(jobs), slots, work)
 			}
 		})
-	}
-	for lane := range mostLanes {
-		for _, s := range r.slots {
-			if len(jobs) < len(r.slots) {
-				start(r.slots)
-			} else if lane < s.lanes {
-				start([]*slot{s})
-			}
-		}
 	}
 	workers.Wait()
 	return results

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -30,6 +31,25 @@ func newSlot(device *compute.Device) *slot {
 	s.budget = s.engine().Usage().Budget
 	s.room = semaphore.NewWeighted(s.budget)
 	return s
+}
+
+// lanesOf lists each slot once for every lane that it has, taking the slots in turn.
+func lanesOf(slots []*slot) (lanes []*slot) {
+	for lane := range mostLanes {
+		for _, s := range slots {
+			if lane < s.lanes {
+				lanes = append(lanes, s)
+			}
+		}
+	}
+	return lanes
+}
+
+// afterFirst hands out the indexes from count on. Those below are the lanes' first, which
+// are set aside so that every device gets work.
+func afterFirst(count int) func() int {
+	var taken atomic.Int64
+	return func() int { return count + int(taken.Add(1)) - 1 }
 }
 
 func (s *slot) engine() *engine.Device { return (*engine.Device)(s.device) }

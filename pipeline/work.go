@@ -93,18 +93,10 @@ func (w *work) fill(out stackfile.Output, parts []*part) error {
 		}
 		return group.Wait()
 	}
-	var lanes []*slot
-	for lane := range mostLanes {
-		for _, s := range w.slots {
-			if lane < s.lanes {
-				lanes = append(lanes, s)
-			}
-		}
-	}
-	// Each lane's first part is set aside, so that every device gets one.
-	var taken atomic.Int64
+	lanes := lanesOf(w.slots)
+	following := afterFirst(len(lanes))
 	for first, s := range lanes {
-		start(s, first, func(int) int { return len(lanes) + int(taken.Add(1)) - 1 })
+		start(s, first, func(int) int { return following() })
 	}
 	return group.Wait()
 }
